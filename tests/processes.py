@@ -1,5 +1,6 @@
 """Real processes, and a scale small enough to run many times."""
 
+import json
 import os
 import signal
 import subprocess
@@ -8,26 +9,24 @@ import time
 from pathlib import Path
 
 from derainbench.locations import PROJECT
+from derainbench.schema import merged
 from derainbench.tidy import read_csv
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", str(PROJECT / "Snakefile"), "--cores", "8"]
 DERAINBENCH = [sys.executable, "-m", "derainbench"]
-TINY_SCALE = """
-extends: demo
-tables: gsderainnet_table4
-methods: gsderainnet
-gpu: false
-timing_seconds: 0.001
-overrides:
-  gsderainnet: {arguments: {depth: 2}, recipe: {iterations: 6}}
-"""
+TINY_SCALE = {
+    "extends": "demo",
+    "tables": "gsderainnet_table4",
+    "methods": "gsderainnet",
+    "gpu": False,
+    "timing_seconds": 0.001,
+    "overrides": {"gsderainnet": {"arguments": {"depth": 2}, "recipe": {"iterations": 6}}},
+}
 
 
-def write_tiny_scale(**replacements):
-    text = TINY_SCALE
-    for key, value in replacements.items():
-        text = "\n".join(line for line in text.splitlines() if not line.startswith(key)) + f"\n{key}: {value}\n"
-    Path("tiny.yaml").write_text(text)
+def write_tiny_scale(recipe=(), **settings):
+    changes = settings | {"overrides": {"gsderainnet": {"recipe": dict(recipe)}}}
+    Path("tiny.yaml").write_text(json.dumps(merged(TINY_SCALE, changes)))
     return ["--config", "scale=tiny.yaml"]
 
 

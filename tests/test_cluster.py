@@ -26,8 +26,7 @@ def cluster(monkeypatch):
 
 
 def test_a_cancelled_job_resumes_and_gives_the_cells_of_a_local_run(cluster):
-    scale = write_tiny_scale()
-    Path("tiny.yaml").write_text(Path("tiny.yaml").read_text().replace("iterations: 6", "iterations: 1500"))
+    scale = write_tiny_scale({"iterations": 1500})
     without_accounting = ["--slurm-status-command", "squeue", "--slurm-no-account"]
     quick = ["--slurm-init-seconds-before-status-checks", "2", "--seconds-between-status-checks", "2"]
     profile = ["--profile", PROJECT / "workflow/profiles/slurm", *without_accounting, *quick]

@@ -24,7 +24,7 @@ from derainbench.locations import PROJECT
 from derainbench.training.checkpoints import read_tensors
 
 # A long tail, so that the run cannot end between a poll and a kill.
-RECIPE = "{iterations: [40, 90], patch: [32, 64], batch: 2}"
+RECIPE = {"iterations": [40, 90], "patch": [32, 64], "batch": 2}
 TRAIN = [*DERAINBENCH, "train", "gsderainnet", "--data", "demo-rain", "--threads", "1", "--scale", "tiny.yaml"]
 COMMANDS = {
     "train": [*TRAIN, "--checkpoint-seconds", "0"],
@@ -36,8 +36,7 @@ LOG = "**/runs/*/log.csv"
 
 @pytest.fixture(autouse=True)
 def project(monkeypatch):
-    write_tiny_scale(checkpoint_seconds=0)
-    Path("tiny.yaml").write_text(Path("tiny.yaml").read_text().replace("{iterations: 6}", RECIPE))
+    write_tiny_scale(RECIPE, checkpoint_seconds=0)
     monkeypatch.setenv("PATH", f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}")
 
 
@@ -85,7 +84,7 @@ def test_kills(cli, interface, kills):
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 @pytest.mark.parametrize("interface", ["train", "snakemake"])
 def test_ctrl_c_and_sigterm_save_first(cli, interface, number):
-    Path("tiny.yaml").write_text(Path("tiny.yaml").read_text().replace("seconds: 0\n", "seconds: 600\n"))
+    write_tiny_scale(RECIPE, checkpoint_seconds=600)
     process = start(*(TRAIN if interface == "train" else COMMANDS[interface]))
     wait_until(lambda: logged_iteration(LOG) >= 10, process)
     os.killpg(process.pid, number)

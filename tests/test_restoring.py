@@ -42,7 +42,7 @@ def test_a_cards_margin_covers_all_that_its_network_sees(name):
     torch.manual_seed(0)
     card, photo = load_card(name), rainy(scene(0, 900, 8))
     network = derainbench.create(name, width=16)
-    tiled = Restorer(network, card.tiling.model_copy(update={"tile": 150}))
+    tiled = Restorer(network, card.tiling)
     object.__setattr__(tiled, "boxes", lambda h, w: [(slice(0, h), slice(x, x + 150)) for x in range(0, w, 150)])
     assert card.tiling.exact
     assert np.abs(Restorer(network, Tiling())(photo).astype(int) - tiled(photo)).max() <= 1

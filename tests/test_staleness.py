@@ -7,14 +7,14 @@ import sys
 from pathlib import Path
 
 import pytest
-from jobs import measuring_jobs
 from pictures import own_set, save, scene
 from processes import run
 
 from derainbench.errors import UserError
 from derainbench.locations import PROJECT
 from derainbench.plan.graph import Plan
-from derainbench.worker import JOBS
+from derainbench.plan.sources import job_name
+from derainbench.worker import run_job
 
 CONFIG = {
     "scale": "cpu",
@@ -33,7 +33,7 @@ PICTURES = {"comparisons_figures", "internals_figures"}
 
 def outputs(**changes):
     plan = Plan(CONFIG | changes)
-    jobs = {name.rpartition("_")[0]: name for _, name in measuring_jobs(plan).values()}
+    jobs = {product.key: job_name(product) for _, product in plan.sources.jobs()}
     return jobs | {publication.key: publication.digest for publication in plan.publications()}
 
 
@@ -99,4 +99,4 @@ def test_a_job_refuses_a_name_that_an_edit_has_outdated():
     name = outputs()[GS]
     save("data/a/train/input/1.png", scene(99))
     with pytest.raises(UserError, match="changed while the workflow ran"):
-        JOBS["train"](Plan(CONFIG), name)
+        run_job(Plan(CONFIG), "train", name)

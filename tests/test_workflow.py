@@ -39,7 +39,7 @@ def test_going_back_to_earlier_settings_rebuilds_only_the_table():
 
 def test_a_failing_method_fails_the_command_and_spares_the_others():
     diverging = "overrides={gsderainnet-patch-32: {recipe: {learning_rate: 1e30}}}"
-    scale = write_tiny_scale(methods="[gsderainnet, gsderainnet-patch-32]")
+    scale = write_tiny_scale(methods=["gsderainnet", "gsderainnet-patch-32"])
     assert "not finite" in run(*SNAKEMAKE, "gsderainnet_table4", *scale, diverging, fails=True)
     assert [path.parent.name.split("_")[0] for path in Path("results/tiny/scores").glob("*/*.csv")] == ["gsderainnet"]
     assert not TABLE.exists()
@@ -95,7 +95,7 @@ def test_the_manuals_own_method_joins_the_tables(cli):
         cli(*command.split()[1:])
 
     config = {"tables": "gsderainnet_table2", "methods": "three-layers,mine,gsderainnet", "synthetic": False}
-    write_tiny_scale(further_tests="{rain: b}")
+    write_tiny_scale(further_tests={"rain": "b"})
     run_jobs({"scale": "tiny.yaml"} | config, publish=["cells"])
     cells = {row["row"]: row for row in read_csv(Path("results/tiny/cells.csv")) if row["dataset"] == "b"}
     assert cells["Three layers"]["origin"] == "trained"

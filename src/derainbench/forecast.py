@@ -1,7 +1,7 @@
 """What a scale has left to do, and about how long that will take on this machine."""
 
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -11,9 +11,11 @@ import torch
 
 from derainbench.cards import Card
 from derainbench.cost import median_seconds
+from derainbench.gpus import visible_gpus
 from derainbench.inference import Restorer
 from derainbench.metrics.fidelity import PROTOCOLS, fidelity
 from derainbench.networks import build_network
+from derainbench.parallel import usable_cores
 from derainbench.plan.graph import Plan
 from derainbench.plan.measurements import Evaluation, Training
 from derainbench.tensors import best_device
@@ -35,25 +37,44 @@ class Job:
     seconds: float
 
 
-def waiting_jobs(plan: Plan) -> Iterator[Job]:
-    """The trainings and evaluations that have no result yet."""
-    torch.set_num_threads(plan.settings.threads)
+@dataclass(frozen=True)
+class Forecast:
+    waiting: list[Job]  # trainings and evaluations
+    done: int
+    timings: int  # that wait; each takes some seconds
+    at_once: int
+
+    @property
+    def seconds(self) -> float:
+        times = [job.seconds for job in self.waiting]
+        return max([sum(times) / self.at_once, *times])
+
+
+def forecast(plan: Plan) -> Forecast:
+    settings = plan.settings
+    torch.set_num_threads(settings.threads)
     rates: dict[tuple[str, str], float] = {}
 
-    def rate(kind: str, card: Card | None, measure: Callable[[], float]) -> float:
-        key = kind, card.model_dump_json(include={"network", "arguments", "recipe"}) if card else ""
+    def rate(rule: str, card: Card | None, fields: set[str], measure: Callable[[], float]) -> float:
+        key = rule, card.model_dump_json(include={"network", "arguments", *fields}) if card else ""
         if key not in rates:
             rates[key] = measure()
         return rates[key]
 
-    for training in plan.sources.trainings.values():
-        if not training.output.exists():
-            per_pixel = rate("train", training.run.card, partial(_training_rate, training))
-            yield Job("train", training.key, _START_UP_SECONDS + per_pixel * _pixels_left(training))
-    for evaluation in plan.sources.evaluations.values():
-        if not evaluation.output.exists():
-            per_pixel = rate("evaluate", evaluation.subject.card, partial(_scoring_rate, evaluation.subject.card))
-            yield Job("evaluate", evaluation.key, _START_UP_SECONDS + per_pixel * _pixels(evaluation))
+    waiting, done, timings = [], 0, 0
+    for rule, job in plan.sources.jobs():
+        if not isinstance(job, Training | Evaluation):
+            timings += not job.output.exists()
+        elif job.output.exists():
+            done += 1
+        else:
+            if isinstance(job, Training):
+                seconds = _pixels_left(job) * rate(rule, job.run.card, {"recipe"}, partial(_training_rate, job))
+            else:
+                seconds = _pixels(job) * rate(rule, job.subject.card, set(), partial(_scoring_rate, job.subject.card))
+            waiting.append(Job(rule, job.key, _START_UP_SECONDS + seconds))
+    at_once = len(visible_gpus()) * settings.gpu or max(1, usable_cores() // settings.threads)
+    return Forecast(waiting, done, timings, at_once)
 
 
 def _warm_seconds(work: Callable[[], object]) -> float:

@@ -1,4 +1,4 @@
-"""Runs one job of the workflow: `python -m derainbench.worker CONFIG_JSON KIND NAME`.
+"""Runs one job of the workflow: `python -m derainbench.worker CONFIG_JSON RULE NAME`.
 
 A job plans again from the config. If its name no longer has the same digest, something was edited while the
 workflow ran, and it stops rather than store a new result under an old name.
@@ -16,7 +16,8 @@ from derainbench.evaluation import evaluate
 from derainbench.files import write_atomically, write_json
 from derainbench.gpus import own_gpu
 from derainbench.plan.graph import Plan
-from derainbench.plan.measurements import FORMAT, TestImages
+from derainbench.plan.measurements import FORMAT, Costing, Evaluation, FilterTiming, TestImages, Training
+from derainbench.plan.sources import job_name
 from derainbench.report.record import SCORE_COLUMNS
 from derainbench.tidy import write_csv
 
@@ -24,12 +25,6 @@ from derainbench.tidy import write_csv
 def _check_unchanged(planned: str | None, name: str) -> None:
     if planned != name:
         raise UserError(f"{name}: the settings, data or code changed while the workflow ran. Run it again.")
-
-
-def _lookup(products: dict[str, Any], name: str, name_of: Callable[[Any], str]) -> Any:
-    product = products.get(name.rpartition("_")[0])
-    _check_unchanged(product and name_of(product), name)
-    return product
 
 
 def _use_threads(count: int, with_torch: bool = True) -> None:
@@ -42,10 +37,9 @@ def _use_threads(count: int, with_torch: bool = True) -> None:
         torch.set_num_threads(count)
 
 
-def _train(plan: Plan, name: str) -> None:
+def _train(plan: Plan, training: Training) -> None:
     from derainbench.training.loop import train
 
-    training = _lookup(plan.sources.trainings, name, lambda training: training.folder.name)
     _use_threads(training.run.threads)
     train(training.run, training.folder, plan.settings.checkpoint_seconds)
 
@@ -54,8 +48,7 @@ def _describe(images: TestImages) -> dict[str, Any]:
     return {"format": FORMAT, "dataset": images.name, "data_digest": images.digest, "edition": images.edition}
 
 
-def _evaluate(plan: Plan, name: str) -> None:
-    job = _lookup(plan.sources.evaluations, name, lambda evaluation: evaluation.folder.name)
+def _evaluate(plan: Plan, job: Evaluation) -> None:
     subject, images, run = job.subject, job.images, job.training and job.training.run
     _use_threads(plan.settings.threads, with_torch=subject.card is not None)
     shutil.rmtree(job.folder / "samples", ignore_errors=True)
@@ -65,21 +58,19 @@ def _evaluate(plan: Plan, name: str) -> None:
     write_csv(job.output, SCORE_COLUMNS, [labels | {"dataset": images.name} | row for row in rows])
 
 
-def _cost(plan: Plan, name: str) -> None:
+def _cost(plan: Plan, job: Costing) -> None:
     from derainbench.cost import measure_cost
 
-    job = _lookup(plan.sources.costings, name, lambda costing: costing.output.stem)
     _use_threads(job.threads)
     write_json(job.output, {"format": FORMAT} | measure_cost(job.card, seconds=job.seconds))
 
 
-def _time_filters(plan: Plan, name: str) -> None:
+def _time_filters(plan: Plan, job: FilterTiming) -> None:
     import torch
 
     from derainbench.filter_timing import time_filters
     from derainbench.hardware import describe_machine
 
-    job = _lookup(plan.sources.timings, name, lambda timing: timing.output.parent.name)
     _use_threads(job.threads)
     labels = {"origin": "computed", "dataset": job.images.name, "protocol": "time", "metric": "seconds"}
     rows = [labels | row for row in time_filters(job.images.pairs, job.images.split.scenes)]
@@ -100,19 +91,26 @@ def _publish(plan: Plan, name: str) -> None:
     write_atomically(publication.stamp, "")
 
 
-JOBS: dict[str, Callable[[Plan, str], None]] = {
+_MEASURE: dict[str, Callable[[Plan, Any], None]] = {
     "train": _train,
     "evaluate": _evaluate,
     "cost": _cost,
     "time_filters": _time_filters,
-    "publish": _publish,
 }
 
 
-def main(config: str, kind: str, name: str) -> None:
+def run_job(plan: Plan, rule: str, name: str) -> None:
+    if rule == "publish":
+        return _publish(plan, name)
+    product = plan.sources.find(rule, name)
+    _check_unchanged(job_name(product) if product else None, name)
+    _MEASURE[rule](plan, product)
+
+
+def main(config: str, rule: str, name: str) -> None:
     plan, name = Plan(json.loads(config)), Path(name).name
-    with own_gpu(plan.uses_gpu(kind, name)):
-        JOBS[kind](plan, name)
+    with own_gpu(plan.uses_gpu(rule, name)):
+        run_job(plan, rule, name)
 
 
 if __name__ == "__main__":

@@ -78,17 +78,17 @@ def _timed(work: Work) -> tuple[list[Any], float]:
 def _watched(work: Work) -> tuple[list[Any], float, float | None]:
     """Also the most memory that the work added, in MB: the GPU's if it is in use, or the process's on Linux."""
     gc.collect()
-    if torch.cuda.is_initialized():
+    if has_gpu := torch.cuda.is_initialized():
         torch.cuda.reset_peak_memory_stats()
-        before = torch.cuda.memory_allocated()
-        if (timed := _timed(work)) and torch.cuda.max_memory_allocated() > before:
-            return *timed, (torch.cuda.max_memory_allocated() - before) / 1e6
-    if platform.libc_ver()[0] != "glibc":
-        return *_timed(work), None
-    ctypes.CDLL(None).malloc_trim(0)
-    Path("/proc/self/clear_refs").write_text("5")  # Resets the high-water mark.
-    before = _high_water_bytes()
-    return *_timed(work), (_high_water_bytes() - before) / 1e6
+        gpu_before = torch.cuda.memory_allocated()
+    if has_glibc := platform.libc_ver()[0] == "glibc":
+        ctypes.CDLL(None).malloc_trim(0)
+        Path("/proc/self/clear_refs").write_text("5")  # Resets the high-water mark.
+        before = _high_water_bytes()
+    timed = _timed(work)
+    if has_gpu and (added := torch.cuda.max_memory_allocated() - gpu_before):
+        return *timed, added / 1e6
+    return *timed, (_high_water_bytes() - before) / 1e6 if has_glibc else None
 
 
 def _high_water_bytes() -> int:

@@ -87,7 +87,9 @@ def mamba_layout(shrink: int) -> Iterator[Contest]:
             return selective_scan_fn(**inputs, delta_softplus=True)
 
     peers, skipped = peer_scans()
-    scans = {LOOP: looped} | {name: lambda **inputs: mambapy_scan_fn(**inputs)[0] for name in peers if name != LOOP}
+    scans: dict[str, Callable[..., Tensor]] = {LOOP: looped}
+    if "mambapy" in peers:
+        scans["mambapy"] = lambda **inputs: mambapy_scan_fn(**inputs)[0]
     for batch, dim, groups, length in ((1, 768, 4, 4096 // shrink**2), (4, 192, 1, 1000 // shrink**2)):
         inputs = {name: torch.randn(batch, dim, length) for name in ("u", "delta")}
         inputs |= {name: torch.randn(batch, groups, 16, length) for name in ("B", "C")}

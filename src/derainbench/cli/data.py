@@ -23,7 +23,8 @@ Track = Annotated[bool, Option(help="In a checkout, record the data folder in da
 def list_data() -> None:
     """Show what is imported, and how to get the rest."""
     from derainbench.datasets.assets import assets
-    from derainbench.datasets.catalogue import catalogue, import_command
+    from derainbench.datasets.catalogue import catalogue
+    from derainbench.datasets.obtaining import import_command
     from derainbench.datasets.store import DEMO_SETS, imported_names, open_dataset
     from derainbench.locations import data_folder
 
@@ -38,8 +39,9 @@ def list_data() -> None:
         [f"{p.parent.name} on {p.name}", "imported", "result images"] for p in data_folder().glob("results/*/[!.]*/")
     ]
     rows += [[name, "built in", "synthetic, made on first use"] for name in DEMO_SETS]
-    rows += [[name, "missing", import_command(name)] for name in catalogue() if name not in imported]
-    rows += [[name, "missing", f"derainbench data fetch {name}"] for name, a in assets().items() if not a.is_imported]
+    missing = [name for name in catalogue() if name not in imported]
+    missing += [name for name, asset in assets().items() if not asset.is_imported]
+    rows += [[name, "missing", import_command(name)] for name in missing]
     print_columns(rows)
 
 

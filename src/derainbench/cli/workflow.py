@@ -34,7 +34,7 @@ def plan(
     output: Output = None,
 ) -> None:
     """Before a long run: the missing data, the jobs, and their time from a few measured steps."""
-    from derainbench.datasets.catalogue import import_command
+    from derainbench.datasets.obtaining import import_command
     from derainbench.plan.graph import Plan
 
     changes = parse_assignments("--config", config) | ({"results": output} if output else {})
@@ -42,20 +42,15 @@ def plan(
     if missing := [] if planned.settings.synthetic else planned.missing_data():
         print("Missing data, whose jobs are not counted below:", *map(import_command, missing), sep="\n    ")
 
-    from derainbench.forecast import waiting_jobs
-    from derainbench.gpus import visible_gpus
-    from derainbench.parallel import usable_cores
+    from derainbench.forecast import forecast
 
-    jobs, sources = list(waiting_jobs(planned)), planned.sources
-    print_columns([["rule", "job", "minutes"], *([job.rule, job.name, f"{job.seconds / 60:.1f}"] for job in jobs)])
-    at_once = len(visible_gpus()) * planned.settings.gpu or max(1, usable_cores() // planned.settings.threads)
-    seconds = max([sum(job.seconds for job in jobs) / at_once, *(job.seconds for job in jobs)])
-    done = len(sources.trainings) + len(sources.evaluations) - len(jobs)
-    timings = [job.output for job in sources.costings.values()] + [job.output for job in sources.timings.values()]
-    others = sum(not path.exists() for path in timings)
-    duration = f"{seconds / 3600:.1f} hours" if seconds > 7200 else f"{seconds / 60:.0f} minutes"
-    print(f"{len(jobs)} jobs wait and {done} are done. With {at_once} at once, they take about {duration} here.")
-    print(f"{others} timings, and the tables and figures, add some seconds each.")
+    ahead = forecast(planned)
+    jobs = [[job.rule, job.name, f"{job.seconds / 60:.1f}"] for job in ahead.waiting]
+    print_columns([["rule", "job", "minutes"], *jobs])
+    duration = f"{ahead.seconds / 3600:.1f} hours" if ahead.seconds > 7200 else f"{ahead.seconds / 60:.0f} minutes"
+    print(f"{len(jobs)} jobs wait and {ahead.done} are done.", end=" ")
+    print(f"With {ahead.at_once} at once, they take about {duration} here.")
+    print(f"{ahead.timings} timings, and the tables and figures, add some seconds each.")
 
 
 def report(

@@ -68,9 +68,3 @@ def squeezed(name: str) -> str:
 def canonical_name(name: str) -> str:
     """The catalogue's name for a set typed in any case, with or without its hyphens."""
     return next((known for known in catalogue() if squeezed(known) == squeezed(name)), name.casefold())
-
-
-def import_command(name: str) -> str:
-    entry = catalogue().get(name)
-    fetchable = name == "biqi" or (entry and entry.source)
-    return f"derainbench data fetch {name}" if fetchable else f"derainbench data import {name} PATH"

@@ -6,7 +6,8 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from derainbench.datasets.catalogue import SplitEntry, SplitName, Task, canonical_name, catalogue, import_command
+from derainbench.datasets.catalogue import SplitEntry, SplitName, Task, canonical_name, catalogue
+from derainbench.datasets.obtaining import import_command
 from derainbench.datasets.pairs import Pair
 from derainbench.digests import digest, file_digests
 from derainbench.errors import UserError, some_of, unknown_name

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from derainbench.datasets.catalogue import import_command
+from derainbench.datasets.obtaining import import_command
 from derainbench.datasets.store import is_available, title
 from derainbench.plan.measurements import TestImages
 from derainbench.plan.papers import COST_METRICS, Column, Table

@@ -6,14 +6,14 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from derainbench.datasets.catalogue import import_command
+from derainbench.datasets.obtaining import import_command
 from derainbench.digests import code_digest, digest
 from derainbench.errors import UserError, unknown_name
 from derainbench.locations import PACKAGE, PROJECT
 from derainbench.plan.cells import PlannedCell, plan_cells
 from derainbench.plan.figures import Figure, figure_specs, plan_figure
 from derainbench.plan.inventory import Inventory
-from derainbench.plan.measurements import Costing
+from derainbench.plan.measurements import Costing, Evaluation
 from derainbench.plan.methods import scale_methods
 from derainbench.plan.papers import Table, tables
 from derainbench.plan.settings import Settings, load_settings
@@ -60,8 +60,8 @@ class Plan:
         return [cell for cells in self.cells.values() for cell in cells]
 
     def uses_gpu(self, rule: str, name: str) -> bool:
-        evaluation = self.sources.evaluations.get(name.rpartition("_")[0])
-        runs_network = rule in ("train", "cost") or bool(rule == "evaluate" and evaluation and evaluation.subject.card)
+        job = self.sources.find(rule, name)
+        runs_network = job.subject.card is not None if isinstance(job, Evaluation) else rule in ("train", "cost")
         return self.settings.gpu and runs_network
 
     def missing_data(self) -> list[str]:

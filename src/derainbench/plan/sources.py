@@ -1,9 +1,11 @@
 """The ways in which one method can be measured on one set of images."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from derainbench.datasets.assets import assets
+from derainbench.datasets.obtaining import import_command
 from derainbench.errors import UserError
 from derainbench.plan.inventory import Inventory
 from derainbench.plan.measurements import Costing, Evaluation, FilterTiming, TestImages, Training
@@ -28,6 +30,14 @@ class Source:
         return [product.output for product in (*self.evaluations, self.costing, self.timing) if product]
 
 
+Product = Training | Evaluation | Costing | FilterTiming
+
+
+def job_name(product: Product) -> str:
+    """Its key and its digest, as in its path."""
+    return product.output.stem if isinstance(product, Costing) else product.output.parent.name
+
+
 @dataclass
 class Sources:
     """Makes each training, evaluation and timing once, however many cells ask for it."""
@@ -39,6 +49,23 @@ class Sources:
     evaluations: dict[str, Evaluation] = field(default_factory=dict)
     costings: dict[str, Costing] = field(default_factory=dict)
     timings: dict[str, FilterTiming] = field(default_factory=dict)
+
+    @property
+    def by_rule(self) -> dict[str, Mapping[str, Product]]:
+        """In an order in which they can be run."""
+        return {
+            "train": self.trainings,
+            "evaluate": self.evaluations,
+            "cost": self.costings,
+            "time_filters": self.timings,
+        }
+
+    def jobs(self) -> list[tuple[str, Product]]:
+        return [(rule, product) for rule, products in self.by_rule.items() for product in products.values()]
+
+    def find(self, rule: str, name: str) -> Product | None:
+        """By the key in a job's name, whatever its digest."""
+        return self.by_rule.get(rule, {}).get(name.rpartition("_")[0])
 
     def is_wanted(self, name: str) -> bool:
         return name in NOT_METHODS or not self.settings.methods or name in self.settings.methods
@@ -119,8 +146,8 @@ class Sources:
             reason = self.settings.skip_training[name]
             remedies.append(f"this scale does not train it ({reason}): snakemake --cores 8 all --config scale=paper")
         if card.weights_for(test_set):
-            command = f"fetch {name}" if name in assets() else f"import-weights {name} FILE"
-            remedies.append(f"for its authors' weights: derainbench data {command}")
+            command = import_command(name) if name in assets() else f"derainbench data import-weights {name} FILE"
+            remedies.append(f"for its authors' weights: {command}")
         if not card.network:
             remedies.append("its network is not implemented here")
         remedies.append(f"to score its result images: derainbench data import-results {name} {test_set} PATH")

@@ -66,11 +66,10 @@ def _leads(winner: Cell, cells: list[Cell], lead: Lead) -> Iterator[Claim]:
     table = winner.table
     if winner.row != lead.row or winner.metric not in lead.metrics:
         return
-    sign = -1 if winner.metric in LOWER_IS_BETTER else 1
 
     def printed_lead(rival: str, dataset: str) -> float | None:
         ours, theirs = (table.published.get((row, dataset, winner.metric)) for row in (lead.row, rival))
-        return round(sign * (float(ours) - float(theirs)), 6) if ours and theirs else None
+        return round(_sign(winner.metric) * (float(ours) - float(theirs)), 6) if ours and theirs else None
 
     column = [
         c
@@ -89,7 +88,7 @@ def _leads(winner: Cell, cells: list[Cell], lead: Lead) -> Iterator[Claim]:
         text = lead.text.format(winner=lead.row, rival=label)
         published = printed_lead(label, winner.dataset)
         claim = Claim(table.paper, table.number, text, winner.dataset, winner.metric, published, "not run", "")
-        yield _judged(claim, winner, rival, sign)
+        yield _judged(claim, winner, rival)
 
 
 def _challenge(own: Cell, cells: list[Cell], lead: Lead) -> Iterator[Claim]:
@@ -101,14 +100,18 @@ def _challenge(own: Cell, cells: list[Cell], lead: Lead) -> Iterator[Claim]:
         if (cell.table_name, cell.row, cell.dataset, cell.metric) == (table.name, lead.row, own.dataset, own.metric):
             text = f"{own.row} beats {lead.row} (not a claim of the paper)"
             claim = Claim(table.paper, table.number, text, own.dataset, own.metric, None, "not run", "")
-            yield _judged(claim, own, cell, -1 if own.metric in LOWER_IS_BETTER else 1)
+            yield _judged(claim, own, cell)
 
 
-def _judged(claim: Claim, winner: Cell, rival: Cell, sign: int) -> Claim:
+def _sign(metric: str) -> int:
+    return -1 if metric in LOWER_IS_BETTER else 1
+
+
+def _judged(claim: Claim, winner: Cell, rival: Cell) -> Claim:
     if not (winner.estimate and winner.scores and rival.estimate and rival.scores):
         absent = rival if winner.estimate else winner
         return replace(claim, reason=f"{absent.row}: {'; '.join(absent.notes)}")
-    lead = paired_difference(*(winner.scores, rival.scores)[::sign])
+    lead = paired_difference(*(winner.scores, rival.scores)[:: _sign(claim.metric)])
     verdict, reason = verdict_on_lead(lead)
     if "computed" not in (winner.origin, rival.origin) and not winner.is_like(rival):
         verdict, reason = "unresolved", f"not measured alike. {rival.row}: {rival.conditions}"
