@@ -6,7 +6,11 @@ further_tests: {rain: [test100, rain100l]}
 photos: real-rain
 max_pixels: 4.1e6
 method_seeds: {freqmamba: [0, 1, 2], gsderainnet: [0, 1, 2]}
-skip_training: {mambair: &large too large for two cores, mprnet: *large, restormer: *large}
+skip_training:
+  mambair: &large too large for two cores
+  mprnet: *large
+  restormer: *large
+  derainnet: scoring it takes 20 minutes of one core, which go to its authors' weights
 # Rates and sizes were chosen on Rain800's validation scenes. A card's variants, and DDN, share its changes.
 overrides:
   freqmamba:
@@ -15,8 +19,7 @@ overrides:
   gsderainnet:
     recipe: {iterations: 800, learning_rate: 1, warm_up: 0.05, drops: [0.7, 0.9]}
   # The baselines keep their full size, and share one number of pixels.
-  derainnet: {recipe: &brief {iterations: 890, patch: 48, batch: 2, learning_rate: 1e-3, schedule: cosine}}
-  dualcnn: {recipe: *brief}
+  dualcnn: {recipe: &brief {iterations: 890, patch: 48, batch: 2, learning_rate: 1e-3, schedule: cosine}}
   prenet: {recipe: *brief}
   rescan: {recipe: *brief}
   retinexnet: {recipe: *brief}
