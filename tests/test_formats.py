@@ -61,7 +61,7 @@ def test_a_later_format_is_refused_by_name():
 
 
 def test_the_recorded_tables_follow_from_the_recorded_scores(cli):
-    recorded = PROJECT / "results" / "cpu"
+    recorded = PROJECT / "results" / "recorded"
     cli("report", recorded, "-o", "rebuilt")
     for path in recorded.glob("tables/*"):
         assert Path("rebuilt/tables", path.name).read_text() == path.read_text()

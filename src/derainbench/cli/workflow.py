@@ -54,7 +54,7 @@ def plan(
 
 
 def report(
-    results: Annotated[Path, Argument(help="A folder with record.json and scores.csv, such as results/cpu.")],
+    results: Annotated[Path, Argument(help="A folder with record.json and scores.csv, such as results/recorded.")],
     output: Annotated[Path | None, Option("--output", "-o", help="By default, the same folder.")] = None,
 ) -> None:
     """Rebuild the tables, claims and report from per-image scores, with no data and no training."""
