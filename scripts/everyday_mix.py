@@ -11,12 +11,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from derainbench.datasets.leaks import imported_test_splits
 from derainbench.datasets.pairs import Pair
 from derainbench.datasets.selection import select
 from derainbench.datasets.store import open_dataset
 from derainbench.images import write_image
-from derainbench.parallel import map_images
+from derainbench.support.parallel import map_images
 
 SIDE = 256
 SYNTHETIC_COPIES = 4
@@ -65,6 +64,6 @@ def write_pairs(folder: Path, number: int, pair: Pair) -> None:
 
 
 if __name__ == "__main__":
-    chosen = select(open_dataset("rain800").split("train"), imported_test_splits())
+    chosen = select(open_dataset("rain800").split("train"))
     one_per_scene = list({chosen.split.scenes[pair.name]: pair for pair in chosen.training}.values())
     map_images(lambda item: write_pairs(Path(sys.argv[1]), *item), list(enumerate(one_per_scene)), "writing")

@@ -12,6 +12,7 @@ settings.load_profile("seeded")
 def own_cache_and_data(tmp_path_factory):
     """No test sees the user's cache or data. Without the variable, data lives in the working folder."""
     os.environ["DERAINBENCH_CACHE"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
     os.environ.pop("DERAINBENCH_DATA", None)
     os.chdir(tmp_path_factory.mktemp("start"))
 

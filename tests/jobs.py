@@ -1,8 +1,8 @@
 """Runs a plan's jobs in this process, which saves each its start-up."""
 
+from derainbench.pipeline.worker import run_job
 from derainbench.plan.graph import Plan
 from derainbench.plan.sources import job_name
-from derainbench.worker import run_job
 
 
 def run_jobs(config, publish=None):

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from derainbench.datasets.importing import OwnSet, import_dataset
+from derainbench.datasets.importing.sets import OwnSet, import_dataset
 from derainbench.datasets.synthetic import add_rain
 
 

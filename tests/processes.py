@@ -8,9 +8,9 @@ import sys
 import time
 from pathlib import Path
 
-from derainbench.locations import PROJECT
-from derainbench.schema import merged
-from derainbench.tidy import read_csv
+from derainbench.support.locations import PROJECT
+from derainbench.support.schema import merged
+from derainbench.support.tidy import read_csv
 
 SNAKEMAKE = [sys.executable, "-m", "snakemake", "--snakefile", str(PROJECT / "Snakefile"), "--cores", "8"]
 DERAINBENCH = [sys.executable, "-m", "derainbench"]

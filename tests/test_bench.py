@@ -4,7 +4,7 @@ import pytest
 import torch
 
 from derainbench.bench.contest import Contest, hold
-from derainbench.errors import UserError
+from derainbench.support.errors import UserError
 
 
 @pytest.mark.parametrize("name", ["scan-backward", "selective-scan-fn", "gsderainnet", "gs-filter", "score"])

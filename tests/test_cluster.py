@@ -8,7 +8,7 @@ import pytest
 from jobs import run_jobs
 from processes import SNAKEMAKE, logged_iteration, measured, run, start, wait_until, write_tiny_scale
 
-from derainbench.locations import PROJECT
+from derainbench.support.locations import PROJECT
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(not shutil.which("sbatch"), reason="needs slurm-wlm and munge")]
 

@@ -6,7 +6,7 @@ from pictures import paired_folder
 from processes import run
 
 from derainbench.datasets.store import open_dataset
-from derainbench.locations import PROJECT
+from derainbench.support.locations import PROJECT
 
 DVC = [sys.executable, "-m", "dvc"]
 

@@ -9,17 +9,18 @@ import pytest
 import torch
 from processes import measured
 
-from derainbench.cards import Card
-from derainbench.datasets.store import read_dataset
-from derainbench.errors import UserError
-from derainbench.inference import Restorer
-from derainbench.locations import PROJECT
+from derainbench.datasets.splits import read_dataset
+from derainbench.methods.cards import Card
+from derainbench.methods.tensor_files import read_tensors
+from derainbench.methods.tiling import Restorer
+from derainbench.methods.weights import load_method
 from derainbench.metrics.fidelity import psnr
 from derainbench.report.gathering import read_job_record
-from derainbench.tidy import read_csv
-from derainbench.training.checkpoints import read_tensors, restore_training_state
+from derainbench.support.errors import UserError
+from derainbench.support.locations import PROJECT
+from derainbench.support.tidy import read_csv
+from derainbench.training.checkpoints import restore_training_state
 from derainbench.training.steps import Learner
-from derainbench.weights import load_method
 
 FORMATS = sorted((Path(__file__).parent / "formats").iterdir())
 each_format = pytest.mark.parametrize("folder", FORMATS, ids=lambda folder: folder.name)

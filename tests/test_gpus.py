@@ -5,11 +5,11 @@ from pathlib import Path
 import pytest
 from processes import start, wait_until
 
-from derainbench.gpus import visible_gpus
+from derainbench.support.gpus import visible_gpus
 
 JOB = """
 import os, pathlib, sys, time
-from derainbench.gpus import own_gpu
+from derainbench.support.gpus import own_gpu
 with own_gpu(True):
     pathlib.Path(f"gpus/{sys.argv[1]}-{os.environ['CUDA_VISIBLE_DEVICES']}").touch()
     time.sleep(60)

@@ -10,8 +10,8 @@ import pytest
 from pictures import load, save, scene
 from PIL import Image, ImageCms
 
-from derainbench.errors import UserError
 from derainbench.images import image_files, read_image, read_photo
+from derainbench.support.errors import UserError
 
 PIXELS = scene(0)
 GREY = PIXELS[..., 0]

@@ -12,10 +12,10 @@ from pictures import own_set, paired_folder, rainy, save, scene
 
 from derainbench.datasets.catalogue import catalogue
 from derainbench.datasets.editions import edition_label
-from derainbench.datasets.importing import import_dataset
+from derainbench.datasets.importing.sets import import_dataset
 from derainbench.datasets.naming import match_names
 from derainbench.datasets.store import open_dataset
-from derainbench.errors import UserError
+from derainbench.support.errors import UserError
 
 # The set and split; then where pair n's input and truth lie, or its one file and which half is on the left.
 LAYOUTS = [

@@ -10,8 +10,8 @@ from pictures import rainy, save
 from processes import run, write_tiny_scale
 
 from derainbench.datasets.demo import bundled_photo
-from derainbench.locations import PROJECT
-from derainbench.tidy import read_csv
+from derainbench.support.locations import PROJECT
+from derainbench.support.tidy import read_csv
 
 pytestmark = pytest.mark.slow
 

@@ -20,8 +20,8 @@ from processes import (
     write_tiny_scale,
 )
 
-from derainbench.locations import PROJECT
-from derainbench.training.checkpoints import read_tensors
+from derainbench.methods.tensor_files import read_tensors
+from derainbench.support.locations import PROJECT
 
 # A long tail, so that the run cannot end between a poll and a kill.
 RECIPE = {"iterations": [40, 90], "patch": [32, 64], "batch": 2}

@@ -13,14 +13,14 @@ from hypothesis import strategies as st
 from torch import nn
 from torch.nn import functional
 
-from derainbench.layers.batch_norm import batch_norm
-from derainbench.layers.convolution import Conv3x3, conv3x3
-from derainbench.layers.depthwise import DepthwiseSilu
-from derainbench.layers.gating import gated_branches
-from derainbench.layers.layer_norm import LayerNorm
-from derainbench.layers.pointwise import Pointwise
-from derainbench.layers.spectrum import amplitude_and_phase, from_amplitude_and_phase
-from derainbench.layers.wavelets import inverse_wavelet_packets, wavelet_packets
+from derainbench.ops.layers.batch_norm import batch_norm
+from derainbench.ops.layers.convolution import Conv3x3, conv3x3
+from derainbench.ops.layers.depthwise import DepthwiseSilu
+from derainbench.ops.layers.gating import gated_branches
+from derainbench.ops.layers.layer_norm import LayerNorm
+from derainbench.ops.layers.pointwise import Pointwise
+from derainbench.ops.layers.spectrum import amplitude_and_phase, from_amplitude_and_phase
+from derainbench.ops.layers.wavelets import inverse_wavelet_packets, wavelet_packets
 
 SIDES, CHANNELS, THREADS = st.integers(1, 37), st.integers(1, 40), st.integers(1, 3)
 SHAPES = st.tuples(st.integers(1, 3), SIDES, SIDES, CHANNELS)
@@ -177,7 +177,7 @@ def test_wavelet_packets_match_pywavelets_and_invert(shape, dtype):
 def test_the_kernels_also_work_at_the_other_vector_width():
     from processes import run
 
-    from derainbench.simd.vectors import LANES
+    from derainbench.ops.simd.vectors import LANES
 
     files = [__file__, __file__.replace("test_layers", "test_scan")]
     other = os.environ | {"DERAINBENCH_LANES": str(24 - LANES)}

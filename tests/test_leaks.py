@@ -5,12 +5,12 @@ import pytest
 from pictures import load, own_set, paired_folder, rainy, save
 from PIL import Image
 
-from derainbench.datasets.demo import bundled_photo
-from derainbench.datasets.importing import OwnSet, import_dataset
+from derainbench.datasets.demo import DEMO_SETS, bundled_photo
+from derainbench.datasets.importing.sets import OwnSet, import_dataset
 from derainbench.datasets.leaks import find_leaks
 from derainbench.datasets.selection import select
-from derainbench.datasets.store import DEMO_SETS, open_dataset
-from derainbench.tidy import read_csv
+from derainbench.datasets.store import open_dataset
+from derainbench.support.tidy import read_csv
 
 LEAKED = {"recoded": "coffee", "resized": "chelsea", "mirrored": "astronaut"}
 
@@ -40,7 +40,7 @@ def test_the_audit_finds_disguised_scenes_and_no_others(cli, splits):
 
 
 def test_training_leaves_leaks_out_unless_asked(splits):
-    default, leaky = (select(splits[0], splits[1:], keep) for keep in (False, True))
+    default, leaky = (select(splits[0], ["my-test"], keep) for keep in (False, True))
     assert default.left_out == sorted(LEAKED)
     assert {pair.name for pair in leaky.training} - {pair.name for pair in default.training} == set(LEAKED)
     assert leaky.validation == default.validation and not {pair.name for pair in leaky.validation} & set(LEAKED)

@@ -10,9 +10,9 @@ from pictures import own_set, paired_folder, rainy, save, scene
 from skimage import color, metrics
 from sklearn.svm import SVR
 
+from derainbench.measure.spectrum_swap import swap_spectrum
 from derainbench.metrics.fidelity import PROTOCOLS, fidelity, under_protocol
 from derainbench.metrics.libsvm_model import LibsvmModel
-from derainbench.spectrum_swap import swap_spectrum
 
 
 def exactly_rounded_luma(pixels):

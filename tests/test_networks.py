@@ -8,18 +8,18 @@ import torch
 from pictures import own_set
 
 import derainbench
-from derainbench.cards import CardLibrary, load_card
-from derainbench.errors import UserError
-from derainbench.networks import build_network
-from derainbench.operations import count_macs
+from derainbench.measure.macs import count_macs
+from derainbench.methods.building import build_network
+from derainbench.methods.library import CardLibrary, load_card
+from derainbench.methods.tensor_files import write_tensors
+from derainbench.methods.weights import load_method
+from derainbench.ops.simd.threads import plain_layers
 from derainbench.plan.settings import load_settings
 from derainbench.scan.dispatch import scanning_with
 from derainbench.scan.reference import reference_scan
-from derainbench.simd.threads import plain_layers
+from derainbench.support.errors import UserError
 from derainbench.training.batches import DecodedPairs
-from derainbench.training.checkpoints import write_tensors
 from derainbench.training.steps import Learner
-from derainbench.weights import load_method
 
 NAMES = [name for name in CardLibrary().names if load_card(name).network]
 NARROW = load_settings({"scale": "demo"}).overrides

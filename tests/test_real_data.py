@@ -5,14 +5,14 @@ import statistics
 import numpy as np
 import pytest
 
-from derainbench.cards import load_card
 from derainbench.datasets.demo import bundled_photo
 from derainbench.datasets.leaks import find_leaks
 from derainbench.datasets.store import open_dataset
-from derainbench.locations import PROJECT
+from derainbench.measure.subjects import Subject
+from derainbench.methods.library import load_card
 from derainbench.metrics.biqi import biqi
 from derainbench.metrics.fidelity import fidelity
-from derainbench.subjects import Subject
+from derainbench.support.locations import PROJECT
 
 DATA = PROJECT / "data"
 

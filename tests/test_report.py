@@ -12,10 +12,10 @@ from selenium import webdriver
 from selenium.webdriver import Keys
 from selenium.webdriver.common.by import By
 
-from derainbench.datasets.importing import import_dataset
-from derainbench.locations import PROJECT
-from derainbench.plan.papers import tables
-from derainbench.tidy import read_csv, write_csv
+from derainbench.datasets.importing.sets import import_dataset
+from derainbench.papers.tables import tables
+from derainbench.support.locations import PROJECT
+from derainbench.support.tidy import read_csv, write_csv
 
 AWKWARD = r"=1+1 <img src=x onerror=alert(1)> \input{x} 50% a_b & #|"
 TINY = {"iterations": 4, "patch": 32, "batch": 2}

@@ -11,11 +11,12 @@ from PIL import Image, ImageCms
 from processes import DERAINBENCH, run
 
 import derainbench
-from derainbench.cards import Tiling, load_card
 from derainbench.datasets.demo import bundled_photo
-from derainbench.inference import Restorer
+from derainbench.methods.cards import Tiling
+from derainbench.methods.library import load_card
+from derainbench.methods.tensor_files import write_tensors
+from derainbench.methods.tiling import Restorer
 from derainbench.metrics.fidelity import psnr
-from derainbench.training.checkpoints import write_tensors
 
 
 @pytest.fixture

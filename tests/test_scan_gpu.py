@@ -9,12 +9,12 @@ import pytest
 import torch
 from scan_oracle import assert_same_results_and_gradients, image_problem, mamba_inputs, recurrence
 
-from derainbench.errors import UserError
 from derainbench.scan import ScanProblem, selective_scan_fn
 from derainbench.scan.dispatch import back_end, gpu_back_end, scanning_with
 from derainbench.scan.orders import band_orders, spatial_orders
 from derainbench.scan.reference import reference_scan
 from derainbench.scan.stacked import stacked_scan
+from derainbench.support.errors import UserError
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 if DEVICE == "cpu":

@@ -10,11 +10,11 @@ import pytest
 from pictures import own_set, save, scene
 from processes import run
 
-from derainbench.errors import UserError
-from derainbench.locations import PROJECT
+from derainbench.pipeline.worker import run_job
 from derainbench.plan.graph import Plan
 from derainbench.plan.sources import job_name
-from derainbench.worker import run_job
+from derainbench.support.errors import UserError
+from derainbench.support.locations import PROJECT
 
 CONFIG = {
     "scale": "cpu",

@@ -9,15 +9,15 @@ import torch
 from pictures import own_set, scene
 from torch import nn
 
-from derainbench.cards import load_card
 from derainbench.datasets.selection import select
-from derainbench.errors import UserError
-from derainbench.files import exclusive
-from derainbench.filters import low_pass
-from derainbench.tensors import to_tensor
-from derainbench.tidy import read_csv
+from derainbench.methods.library import load_card
+from derainbench.methods.tensor_files import read_tensors
+from derainbench.ops.filters import low_pass
+from derainbench.ops.tensors import to_tensor
+from derainbench.support.errors import UserError
+from derainbench.support.files import exclusive
+from derainbench.support.tidy import read_csv
 from derainbench.training.batches import DecodedPairs, PatchSampler
-from derainbench.training.checkpoints import read_tensors
 from derainbench.training.loop import train
 from derainbench.training.losses import image_loss
 from derainbench.training.runs import Run

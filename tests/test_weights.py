@@ -6,10 +6,10 @@ import safetensors.torch
 import torch
 
 import derainbench
-from derainbench.cards import load_card
-from derainbench.errors import UserError
-from derainbench.training.checkpoints import write_tensors
-from derainbench.weights import load_method
+from derainbench.methods.library import load_card
+from derainbench.methods.tensor_files import write_tensors
+from derainbench.methods.weights import load_method
+from derainbench.support.errors import UserError
 
 
 @pytest.fixture

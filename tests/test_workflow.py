@@ -10,10 +10,10 @@ from jobs import run_jobs
 from pictures import load, own_set, save
 from processes import DERAINBENCH, SNAKEMAKE, run, write_tiny_scale
 
-from derainbench.errors import UserError
-from derainbench.locations import PROJECT
 from derainbench.plan.graph import Plan
-from derainbench.tidy import read_csv
+from derainbench.support.errors import UserError
+from derainbench.support.locations import PROJECT
+from derainbench.support.tidy import read_csv
 
 TABLE = Path("results/tiny/tables/gsderainnet_table4.md")
 

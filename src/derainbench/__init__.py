@@ -11,7 +11,7 @@ def create(name: str, **overrides: Any) -> "nn.Module":
 
     `name` is a method or the path of a card; `overrides` replace arguments in the card.
     """
-    from derainbench.cards import load_card
-    from derainbench.networks import build_network
+    from derainbench.methods.building import build_network
+    from derainbench.methods.library import load_card
 
     return build_network(load_card(name), **overrides)

@@ -9,11 +9,10 @@ import numpy as np
 import pi_heif
 from PIL import Image, ImageOps, UnidentifiedImageError
 
-from derainbench.errors import UserError
-from derainbench.files import write_atomically
+from derainbench.support.errors import UserError
+from derainbench.support.files import write_atomically
 
 MAX_PIXELS = 250_000_000
-Image.MAX_IMAGE_PIXELS = None  # Pillow's own limit is below the largest phone cameras; read_photo has ours.
 
 pi_heif.register_heif_opener()
 
@@ -61,7 +60,7 @@ def read_photo(path: Path) -> Photo:
             return _as_photo(image, path)
     except UnidentifiedImageError as error:
         raise UserError(f"{path} is not an image, or not in a format that can be read") from error
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
+    except (OSError, SyntaxError, ValueError, EOFError, Image.DecompressionBombError) as error:
         raise UserError(f"cannot read {path}: {getattr(error, 'strerror', None) or error}") from error
 
 

@@ -4,16 +4,16 @@ import json
 import shlex
 import sys
 
-from derainbench.errors import run_reporting_errors
-from derainbench.gpus import visible_gpus
-from derainbench.parallel import usable_cores
+from derainbench.support.errors import run_reporting_errors
+from derainbench.support.gpus import visible_gpus
+from derainbench.support.parallel import usable_cores
 from derainbench.plan.graph import Plan
 
 PLAN = run_reporting_errors(lambda: Plan(config))
 PUBLICATIONS = run_reporting_errors(PLAN.publications)
 RESULTS = PLAN.results
 THREADS = PLAN.settings.threads
-WORKER = shlex.join([sys.executable, "-m", "derainbench.worker", json.dumps(config)])
+WORKER = shlex.join([sys.executable, "-m", "derainbench.pipeline.worker", json.dumps(config)])
 
 # Snakemake accepts more cores than the machine has, and jobs that share one only slow each other down.
 PROCESSORS = usable_cores()

@@ -13,7 +13,7 @@ from typing import Any
 
 import torch
 
-from derainbench.errors import UserError
+from derainbench.support.errors import UserError
 
 Work = Callable[[], list[Any]]  # returns the arrays or tensors that must agree
 OURS = "derainbench"

@@ -17,9 +17,9 @@ from skimage import color, metrics
 from derainbench.bench.contest import Contest, Work
 from derainbench.datasets.demo import bundled_photo
 from derainbench.datasets.synthetic import add_rain
-from derainbench.filters import KernelFilter
-from derainbench.filters.kernels import gs_kernel
-from derainbench.scoring import score
+from derainbench.measure.folders import score
+from derainbench.ops.filters import KernelFilter
+from derainbench.ops.filters.kernels import gs_kernel
 
 Scorer = Callable[[np.ndarray, np.ndarray], list[float]]
 

@@ -12,13 +12,13 @@ from torch import Tensor, nn
 from derainbench import create
 from derainbench.bench.contest import Contest, Work
 from derainbench.bench.scans import LOOP, peer_scans
-from derainbench.cards import load_card
-from derainbench.cost import median_seconds
 from derainbench.datasets.store import open_dataset
-from derainbench.operations import count_macs
+from derainbench.measure.cost import median_seconds
+from derainbench.measure.macs import count_macs
+from derainbench.methods.library import load_card
+from derainbench.ops.simd.threads import plain_layers
 from derainbench.scan.dispatch import BackEnd, scanning_with
 from derainbench.scan.reference import reference_scan
-from derainbench.simd.threads import plain_layers
 from derainbench.training.batches import DecodedPairs
 from derainbench.training.losses import batch_loss
 from derainbench.training.steps import Learner

@@ -10,12 +10,12 @@ from torch import Tensor
 from torch.nn import functional
 
 from derainbench.bench.contest import Contest, Work
-from derainbench.errors import UserError
 from derainbench.scan import ScanProblem, selective_scan, selective_scan_fn
 from derainbench.scan.dispatch import BackEnd, back_end, scanning_with
 from derainbench.scan.orders import spatial_orders
 from derainbench.scan.reference import reference_scan
 from derainbench.scan.stacked import stacked_scan
+from derainbench.support.errors import UserError
 
 # Side, channels and states of FreqMamba's levels, for a 256 x 256 image.
 LEVELS = ((256, 48, 4), (128, 96, 8), (64, 192, 16), (32, 384, 32))

@@ -10,8 +10,7 @@ import torch
 
 from derainbench.bench import images, networks, scans
 from derainbench.bench.contest import Contest, hold
-from derainbench.errors import unknown_name
-from derainbench.simd.memory import keep_freed_memory
+from derainbench.support.errors import unknown_name
 
 # Each takes the number to divide the sides of its inputs by.
 BENCHMARKS: dict[str, Callable[[int], Iterator[Contest]]] = {
@@ -30,7 +29,6 @@ BENCHMARKS: dict[str, Callable[[int], Iterator[Contest]]] = {
 def run_benchmarks(name: str | None, quick: bool) -> Iterator[dict[str, Any]]:
     if name and name.casefold() not in BENCHMARKS:
         raise unknown_name("benchmark", name, BENCHMARKS)
-    keep_freed_memory()  # for the peers too
     cv2.setNumThreads(torch.get_num_threads())
     for key in [name.casefold()] if name else [k for k in BENCHMARKS if k != "gpu-scan" or torch.cuda.is_available()]:
         torch.manual_seed(0)

@@ -1,17 +1,19 @@
 """The command line. Commands import what they need when they run, so that --help is quick."""
 
-from derainbench.cli import bench, data, images, methods, workflow
+from derainbench.cli import bench, data, methods, photos, scoring, training, workflow
 from derainbench.cli.common import command_group
-from derainbench.errors import run_reporting_errors
+from derainbench.support.errors import run_reporting_errors
+from derainbench.support.process import configure_process
 
 app = command_group("Reproduces the FreqMamba and GSDerainNet image-deraining papers.")
 app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options": True})(workflow.reproduce)
 app.command()(workflow.plan)
 app.command()(workflow.report)
 app.add_typer(data.app, name="data")
-for command in (methods.train, images.restore, images.score, methods.cost, methods.methods, bench.bench):
+for command in (training.train, photos.restore, scoring.score, methods.cost, methods.methods, bench.bench):
     app.command()(command)
 
 
 def main() -> None:
+    configure_process()
     run_reporting_errors(lambda: app(prog_name="derainbench"))

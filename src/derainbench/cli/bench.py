@@ -18,8 +18,8 @@ def bench(
 ) -> None:
     """Time this project beside its peers, after checking that their outputs agree. Use an idle machine."""
     from derainbench.bench.suite import run_benchmarks
-    from derainbench.hardware import describe_machine
-    from derainbench.tensors import best_device
+    from derainbench.ops.tensors import best_device
+    from derainbench.support.machine import describe_machine
 
     machine, outcomes = describe_machine(best_device()), run_benchmarks(name, quick)
     if as_json:

@@ -8,9 +8,13 @@ from typing import Annotated, Any
 
 import typer
 
-from derainbench.errors import UserError
+from derainbench.support.errors import UserError
 
 JsonFlag = Annotated[bool, typer.Option("--json", help="Print only JSON.")]
+MethodName = Annotated[str, typer.Argument(help="A method's name, or the path of a card.")]
+Changes = Annotated[
+    list[str] | None, typer.Option("--set", help="Change the card, as in recipe.iterations=500 or arguments.width=16.")
+]
 
 
 def command_group(help_text: str) -> typer.Typer:
@@ -47,7 +51,7 @@ def print_columns(rows: Sequence[Sequence[object]]) -> None:
 
 
 def parse_assignments(option: str, changes: list[str] | None) -> dict[str, Any]:
-    from derainbench.schema import merged, parse_yaml
+    from derainbench.support.schema import merged, parse_yaml
 
     result: dict[str, Any] = {}
     for change in changes or ():

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from derainbench.cli.common import command_group, print_columns, say
-from derainbench.errors import UserError
+from derainbench.support.errors import UserError
 
 if TYPE_CHECKING:
-    from derainbench.datasets.importing import OwnSet
-    from derainbench.datasets.store import Split
+    from derainbench.datasets.importing.sets import OwnSet
+    from derainbench.datasets.splits import Split
 
 app = command_group("Import, fetch, list and audit data. It lives in ./data, or where DERAINBENCH_DATA points.")
 
@@ -24,9 +24,10 @@ def list_data() -> None:
     """Show what is imported, and how to get the rest."""
     from derainbench.datasets.assets import assets
     from derainbench.datasets.catalogue import catalogue
+    from derainbench.datasets.demo import DEMO_SETS
     from derainbench.datasets.obtaining import import_command
-    from derainbench.datasets.store import DEMO_SETS, imported_names, open_dataset
-    from derainbench.locations import data_folder
+    from derainbench.datasets.store import imported_names, open_dataset
+    from derainbench.support.locations import data_folder
 
     rows, imported = [["name", "status", "details"]], imported_names()
     for name in imported:
@@ -72,7 +73,7 @@ def import_data(
     track: Track = True,
 ) -> None:
     """Check a data set, BIQI's models or released weights, and copy them into the data folder."""
-    from derainbench.datasets.importing import OwnSet
+    from derainbench.datasets.importing.sets import OwnSet
 
     is_own = own or unpaired or any((split, task, left))
     _import(name, source, OwnSet(split or "test", task or "rain", left, unpaired) if is_own else None, replace)
@@ -80,9 +81,10 @@ def import_data(
 
 
 def _import(name: str, source: Path, own: "OwnSet | None", replace: bool, pinned_only: bool = False) -> None:
-    from derainbench.datasets.assets import ALL_WEIGHTS, assets, import_assets
+    from derainbench.datasets.assets import ALL_WEIGHTS, assets
     from derainbench.datasets.editions import looks_swapped
-    from derainbench.datasets.importing import import_dataset
+    from derainbench.datasets.importing.assets import import_assets
+    from derainbench.datasets.importing.sets import import_dataset
 
     if own is None and name.casefold() in (*assets(), ALL_WEIGHTS):
         for asset in import_assets(name.casefold(), source, replace):
@@ -95,7 +97,7 @@ def _import(name: str, source: Path, own: "OwnSet | None", replace: bool, pinned
 
 
 def _track(wanted: bool) -> None:
-    from derainbench.datasets import tracking
+    from derainbench.datasets.importing import tracking
 
     if wanted and tracking.is_tracked() and tracking.track():
         say("data.dvc now pins the data folder as it is here. Commit it to share it, or undo: git checkout data.dvc")
@@ -115,8 +117,8 @@ def fetch(
     """Download, verify and import."""
     from derainbench.datasets.assets import assets
     from derainbench.datasets.catalogue import Source, canonical_name, catalogue
-    from derainbench.datasets.fetching import fetched
-    from derainbench.errors import unknown_name
+    from derainbench.datasets.importing.fetching import fetched
+    from derainbench.support.errors import unknown_name
 
     name = canonical_name(name)
     if (entry := catalogue().get(name) or assets().get(name)) is None:
@@ -140,7 +142,7 @@ def fetch(
 @app.command("import-results")
 def import_results(method: str, test_set: str, source: Source, replace: Replace = False, track: Track = True) -> None:
     """Register a method's result images for a test set, to be scored into its row."""
-    from derainbench import registering
+    from derainbench.methods import registering
 
     print(f"imported {registering.import_results(method, test_set, source, replace)}")
     _track(track)
@@ -149,7 +151,7 @@ def import_results(method: str, test_set: str, source: Source, replace: Replace 
 @app.command("import-weights")
 def import_weights(method: str, file: Path, replace: Replace = False, track: Track = True) -> None:
     """Register released weights whose checksum is not on record: Restormer's and MPRNet's."""
-    from derainbench import registering
+    from derainbench.methods import registering
 
     print(f"imported {registering.import_weights(method, file, replace)}")
     _track(track)

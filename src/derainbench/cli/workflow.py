@@ -9,7 +9,7 @@ import typer
 from typer import Argument, Option
 
 from derainbench.cli.common import parse_assignments, print_columns
-from derainbench.locations import PROJECT
+from derainbench.support.locations import PROJECT
 
 Scale = Annotated[str, Option(help="demo, cpu, paper, or the path of a scale file.")]
 Output = Annotated[Path | None, Option("--output", "-o", help="By default, results/<scale>.")]
@@ -17,9 +17,9 @@ Output = Annotated[Path | None, Option("--output", "-o", help="By default, resul
 
 def reproduce(context: typer.Context, scale: Scale = "demo", output: Output = None) -> None:
     """Run the workflow in this folder. Further arguments go to Snakemake."""
-    from derainbench.digests import digest
-    from derainbench.files import write_json
-    from derainbench.parallel import usable_cores
+    from derainbench.support.digests import digest
+    from derainbench.support.files import write_json
+    from derainbench.support.parallel import usable_cores
 
     # A file, since a user's --config would replace ours; and here, where a cluster's jobs can read it.
     config = {"scale": scale} | ({"results": str(output)} if output else {})
@@ -42,7 +42,7 @@ def plan(
     if missing := [] if planned.settings.synthetic else planned.missing_data():
         print("Missing data, whose jobs are not counted below:", *map(import_command, missing), sep="\n    ")
 
-    from derainbench.forecast import forecast
+    from derainbench.pipeline.forecast import forecast
 
     ahead = forecast(planned)
     jobs = [[job.rule, job.name, f"{job.seconds / 60:.1f}"] for job in ahead.waiting]

@@ -8,10 +8,11 @@ from PIL import Image, ImageDraw, ImageOps
 
 from derainbench.datasets.leaks import Leak, find_leaks, imported_test_splits
 from derainbench.datasets.pairs import Pair
-from derainbench.datasets.store import Split, imported_names, open_dataset
+from derainbench.datasets.splits import Split
+from derainbench.datasets.store import imported_names, open_dataset
 from derainbench.images import write_image
-from derainbench.parallel import map_images
-from derainbench.tidy import write_csv
+from derainbench.support.parallel import map_images
+from derainbench.support.tidy import write_csv
 
 _SIDE, _CAPTION, _ACROSS, _PER_SHEET = 192, 18, 3, 30
 

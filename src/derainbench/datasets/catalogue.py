@@ -8,7 +8,7 @@ from typing import Literal
 from pydantic import Field
 
 from derainbench.datasets.pairs import Role
-from derainbench.schema import Schema, read_yaml, validated
+from derainbench.support.schema import Schema, read_yaml, validated
 
 SplitName = Literal["train", "test"]
 Task = Literal["rain", "dark", "haze"]
@@ -33,6 +33,7 @@ class SplitEntry(Schema):
     sizes: list[tuple[int, int]] = Field(default_factory=list)  # every width x height that occurs
     input_psnr: tuple[Literal["y", "rgb"], float] | None = None
     digest: str | None = None  # of the copy that data.dvc pins
+    tested_on: list[str] = Field(default_factory=list)  # the test sets that papers pair this training set with
     leaks: dict[str, list[str]] = Field(default_factory=dict)  # by test set, the images that show its scenes
 
 

@@ -39,7 +39,7 @@ raintrainl:
   page: *prenet_mirror
   source: {url: "http://www.icst.pku.edu.cn/struct/att/RainTrainL.zip"}
   splits:
-    train: {count: 200, layouts: *jorder_layouts}
+    train: {count: 200, tested_on: [rain100l], layouts: *jorder_layouts}
 
 raintrainh:
   title: RainTrainH
@@ -47,7 +47,7 @@ raintrainh:
   page: *prenet_mirror
   source: {url: "http://www.icst.pku.edu.cn/struct/att/RainTrainH.zip"}
   splits:
-    train: {count: 1800, layouts: *jorder_layouts}
+    train: {count: 1800, tested_on: [rain100h], layouts: *jorder_layouts}
 
 rain200l:
   title: Rain200L
@@ -68,7 +68,7 @@ rain12600:
   credit: &ddn Fu, Huang, Zeng, Huang, Ding and Paisley (DDN), CVPR 2017
   page: &ddn_page https://xueyangfu.github.io/projects/cvpr2017.html
   splits:
-    train: {count: 12600, folders: [training, train], layouts: [*fu, *two_folders]}
+    train: {count: 12600, tested_on: [rain1400], folders: [training, train], layouts: [*fu, *two_folders]}
 
 rain1400:
   title: Rain1400
@@ -91,6 +91,7 @@ did-mdn:
   splits:
     train:
       count: 12000
+      tested_on: [test1200]
       folders: [did-mdn-training, train]
       layouts: [{input: '(rain_(?:heavy|medium|light)/train2018new/\d+)', left: input}, *two_folders]
 

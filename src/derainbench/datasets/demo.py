@@ -3,20 +3,23 @@
 import importlib.util
 import shutil
 import zlib
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from filelock import FileLock
 from PIL import Image, ImageOps
 
-from derainbench.datasets.catalogue import SplitName
+from derainbench.datasets.catalogue import SplitName, Task
 from derainbench.datasets.pairs import Pair
-from derainbench.datasets.store import DEMO_SETS, write_manifest
+from derainbench.datasets.splits import Dataset, is_as_written, read_dataset, write_manifest
 from derainbench.datasets.synthetic import add_haze, add_rain, darken
-from derainbench.digests import code_digest
 from derainbench.images import read_image, write_image
-from derainbench.locations import cache_folder
+from derainbench.support.code_digests import code_digest, name_of
+from derainbench.support.errors import UserError
+from derainbench.support.locations import cache_folder
 
+DEMO_SETS: dict[str, Task] = {"demo-rain": "rain", "demo-dark": "dark", "demo-haze": "haze"}
 _PHOTOS: dict[SplitName, list[str]] = {
     "train": [
         *("astronaut.png", "motorcycle_left.png", "ihc.png", "retina.jpg", "hubble_deep_field.jpg"),
@@ -35,17 +38,16 @@ def bundled_photo(name: str) -> np.ndarray:
     return read_image(Path(spec.origin).with_name("data") / name)
 
 
-def demo_folder(name: str) -> Path:
-    """Generates the set on first use."""
-    version = code_digest(__name__)
-    folder = cache_folder() / "demo" / version / name
+def demo_dataset(name: str) -> Dataset:
+    """Generates the set on first use, and again if it has been damaged."""
+    folder = cache_folder() / "demo" / code_digest(name_of(_generate), excluding=["images"]) / name
     with FileLock(folder.with_suffix(".lock")):
-        if not folder.exists():
-            partial = folder.with_suffix(".partial")
-            shutil.rmtree(partial, ignore_errors=True)
-            write_manifest(partial, DEMO_SETS[name], {key: _generate(name, key, partial) for key in _PHOTOS})
-            partial.rename(folder)
-    return folder
+        with suppress(UserError, OSError):
+            if is_as_written(dataset := read_dataset(folder, name)):
+                return dataset
+        shutil.rmtree(folder, ignore_errors=True)
+        write_manifest(folder, DEMO_SETS[name], {key: _generate(name, key, folder) for key in _PHOTOS})
+    return read_dataset(folder, name)
 
 
 def _generate(name: str, split: SplitName, folder: Path) -> list[Pair]:

@@ -1,7 +1,8 @@
 """Compares an imported split with what the catalogue knows of the real set."""
 
-from derainbench.datasets.store import Split, title
-from derainbench.errors import UserError
+from derainbench.datasets.splits import Split
+from derainbench.datasets.store import title
+from derainbench.support.errors import UserError
 
 _PSNR_TOLERANCE = 0.002
 _PSNR_OF_ANOTHER_SET = 1.0

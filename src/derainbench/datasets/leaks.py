@@ -1,16 +1,18 @@
 """Scenes that a training set shares with test sets."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
+from derainbench.datasets.demo import DEMO_SETS
 from derainbench.datasets.naming import name_key
 from derainbench.datasets.scenes import shared_scenes
-from derainbench.datasets.store import DEMO_SETS, Split, imported_names, open_dataset
-from derainbench.digests import code_digest, digest
-from derainbench.files import read_json, write_json
-from derainbench.locations import cache_folder
+from derainbench.datasets.splits import Split
+from derainbench.datasets.store import imported_names, is_available, open_dataset
+from derainbench.support.cache import cached_json
+from derainbench.support.code_digests import code_digest, name_of
+from derainbench.support.digests import digest
 
 
 @dataclass(frozen=True)
@@ -28,30 +30,50 @@ def imported_test_splits() -> list[Split]:
 
 def find_leaks(train: Split, test: Split) -> list[Leak]:
     """Each training image that shows a test scene, with the test image that it is most like."""
-    path = cache_folder() / "leaks" / f"{digest(train.digest, test.digest, code_digest(__name__))}.json"
-    if not path.exists():
+
+    def compared() -> list[list[object]]:
         # Fourteen rainy images of one truth are compared once.
         ours, of_image = np.unique(train.survey.thumbnails, axis=0, return_inverse=True)
         theirs, first_image = np.unique(test.survey.thumbnails, axis=0, return_index=True)
         matches = sorted(shared_scenes(ours, theirs), key=lambda match: match[2])
         best = {i: [test.pairs[first_image[j]].name, similarity] for i, j, similarity in matches}
         pairs = zip(train.pairs, of_image.ravel().tolist(), strict=True)
-        write_json(path, [[pair.name, *best[i]] for pair, i in pairs if i in best])
-    return [Leak(image, test.dataset, other, similarity) for image, other, similarity in read_json(path)]
+        return [[pair.name, *best[i]] for pair, i in pairs if i in best]
+
+    code = code_digest(name_of(find_leaks), name_of(Split))
+    found = cached_json(f"leaks/{digest(train.digest, test.digest, code)}", compared)
+    return [Leak(image, test.dataset, other, similarity) for image, other, similarity in found]
 
 
-def leaked_images(train: Split, tests: Iterable[Split]) -> dict[str, set[str]]:
+def leaked_images(train: Split, test_sets: Iterable[str]) -> dict[str, set[str]]:
     """By test set, the training images whose scene it shows.
 
     The catalogue's known leaks count even when their test set is absent, so that importing or removing
     a test set leaves the training images, and the runs made from them, as they were.
     """
-    leaked: dict[str, set[str]] = {}
-    for test_set, names in (train.entry.leaks if train.entry else {}).items():
-        keys = set(map(name_key, names))
-        leaked[test_set] = {pair.name for pair in train.pairs if name_key(pair.name) in keys}
-    for test in tests:
-        if test.task == train.task and (test.dataset in DEMO_SETS) == (train.dataset in DEMO_SETS):
-            leaked.setdefault(test.dataset, set()).update(leak.training_image for leak in find_leaks(train, test))
-    scenes = {test_set: {train.scenes[name] for name in names} for test_set, names in leaked.items() if names}
-    return {key: {name for name, scene in train.scenes.items() if scene in found} for key, found in scenes.items()}
+    leaked = {}
+    for name in test_sets:
+        known = set(map(name_key, train.entry.leaks.get(name, ()) if train.entry else ()))
+        images = {pair.name for pair in train.pairs if name_key(pair.name) in known}
+        test = open_dataset(name).splits.get("test") if is_available(name) else None
+        if test and test.task == train.task:
+            images |= {leak.training_image for leak in find_leaks(train, test)}
+        if scenes := {train.scenes[image] for image in images}:
+            leaked[name] = {image for image, scene in train.scenes.items() if scene in scenes}
+    return leaked
+
+
+def seen_in_training(test: Split, train: Split, trained_on: Collection[str]) -> set[str]:
+    """The test images that show the scene of one of the images `trained_on`."""
+    trained_scenes = {train.scenes[image] for image in trained_on}
+    # Asked the other way round, so that every test image gets its match.
+    matches = ((leak.training_image, leak.test_image) for leak in find_leaks(test, train))
+    scenes = {test.scenes[image] for image, match in matches if train.scenes[match] in trained_scenes}
+    return {image for image, scene in test.scenes.items() if scene in scenes}
+
+
+def every_test_set(train: Split) -> list[str]:
+    """Those that could share a scene with it: the imported ones, and those that the catalogue knows to."""
+    if train.dataset in DEMO_SETS:
+        return []
+    return sorted({*imported_names(), *(train.entry.leaks if train.entry else ())})

@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from derainbench.errors import UserError, some_of
+from derainbench.support.errors import UserError, some_of
 
 Key = tuple[str, ...]
 

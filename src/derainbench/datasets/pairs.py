@@ -6,8 +6,8 @@ from typing import Literal
 
 import numpy as np
 
-from derainbench.errors import UserError
 from derainbench.images import check_same_size, read_image
+from derainbench.support.errors import UserError
 
 Role = Literal["input", "target"]
 

@@ -8,11 +8,11 @@ import numpy as np
 
 from derainbench.datasets.pairs import Pair
 from derainbench.datasets.scenes import scene_numbers, thumbnail
-from derainbench.digests import code_digest, digest
-from derainbench.files import write_atomically
-from derainbench.locations import cache_folder
 from derainbench.metrics.fidelity import psnr
-from derainbench.parallel import map_images
+from derainbench.support.cache import cached
+from derainbench.support.code_digests import code_digest, name_of
+from derainbench.support.digests import digest
+from derainbench.support.parallel import map_images
 
 # Smaller differences between an input and its truth are compression noise.
 _VISIBLE = 8
@@ -30,11 +30,12 @@ class Survey:
 
 
 def survey(pairs: Sequence[Pair], content_digest: str, protocol: str) -> Survey:
-    path = cache_folder() / "surveys" / f"{digest(content_digest, protocol, code_digest(__name__))}.npz"
-    if path.exists():
-        with np.load(path) as arrays:
-            return Survey(**arrays)
+    name = f"surveys/{digest(content_digest, protocol, code_digest(__name__, name_of(Pair)))}"
+    with np.load(io.BytesIO(cached(name, lambda: _surveyed(pairs, protocol)))) as arrays:
+        return Survey(**arrays)
 
+
+def _surveyed(pairs: Sequence[Pair], protocol: str) -> bytes:
     def inspect(pair: Pair) -> tuple[object, ...]:
         degraded, truth = pair.read()
         size = degraded.shape[1::-1]
@@ -48,5 +49,4 @@ def survey(pairs: Sequence[Pair], content_digest: str, protocol: str) -> Survey:
     result = Survey(sizes, thumbnails, scores, counts, np.array(scene_numbers(thumbnails)))
     buffer = io.BytesIO()
     np.savez(buffer, **asdict(result))
-    write_atomically(path, buffer.getvalue())
-    return result
+    return buffer.getvalue()

@@ -9,9 +9,9 @@ import numpy as np
 import pywt
 from scipy.special import gamma
 
-from derainbench.errors import UserError
-from derainbench.locations import data_folder
 from derainbench.metrics.libsvm_model import LibsvmModel
+from derainbench.support.errors import UserError
+from derainbench.support.locations import data_folder
 
 _MATLAB_GREY = np.array([0.298936021293775, 0.587043074451121, 0.114020904255103])
 _SHAPES = np.arange(200, 10001) / 1000

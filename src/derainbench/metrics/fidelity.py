@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from derainbench.errors import unknown_name
+from derainbench.support.errors import unknown_name
 
 PROTOCOLS = {
     "y": "BT.601 luma on 16-235, not rounded",

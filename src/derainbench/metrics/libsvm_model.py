@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.svm import _libsvm
 
-from derainbench.errors import UserError
+from derainbench.support.errors import UserError
 
 _TYPES = ["c_svc", "nu_svc", "one_class", "epsilon_svr", "nu_svr"]
 

@@ -8,14 +8,14 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from derainbench.layers.convolution import Conv3x3
-from derainbench.layers.gating import gated_branches
-from derainbench.layers.layer_norm import LayerNorm
-from derainbench.layers.pointwise import Pointwise
-from derainbench.layers.spectrum import amplitude_and_phase, from_amplitude_and_phase
-from derainbench.layers.wavelets import inverse_wavelet_packets, wavelet_packets
 from derainbench.networks.mamba import Mamba2d
 from derainbench.networks.unet import UNet
+from derainbench.ops.layers.convolution import Conv3x3
+from derainbench.ops.layers.gating import gated_branches
+from derainbench.ops.layers.layer_norm import LayerNorm
+from derainbench.ops.layers.pointwise import Pointwise
+from derainbench.ops.layers.spectrum import amplitude_and_phase, from_amplitude_and_phase
+from derainbench.ops.layers.wavelets import inverse_wavelet_packets, wavelet_packets
 from derainbench.scan.orders import band_orders
 
 # Every branch starts this small beside the path that carries its input, so a new network is near the identity.

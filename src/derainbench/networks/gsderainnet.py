@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor, nn
 
-from derainbench.filters import low_pass
-from derainbench.layers.batch_norm import batch_norm
-from derainbench.layers.convolution import Conv3x3, conv3x3
+from derainbench.ops.filters import low_pass
+from derainbench.ops.layers.batch_norm import batch_norm
+from derainbench.ops.layers.convolution import Conv3x3, conv3x3
 
 
 class GSDerainNet(nn.Module):

@@ -6,9 +6,9 @@ from collections.abc import Callable
 import torch
 from torch import Tensor, nn
 
-from derainbench.layers.depthwise import DepthwiseSilu
-from derainbench.layers.layer_norm import LayerNorm
-from derainbench.layers.pointwise import Pointwise
+from derainbench.ops.layers.depthwise import DepthwiseSilu
+from derainbench.ops.layers.layer_norm import LayerNorm
+from derainbench.ops.layers.pointwise import Pointwise
 from derainbench.scan import ScanProblem, selective_scan
 from derainbench.scan.orders import spatial_orders
 

@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 import torch
 from torch import Tensor, nn
 
-from derainbench.layers.convolution import Conv3x3
-from derainbench.layers.pointwise import Pointwise
-from derainbench.padding import reflect_to_multiple
+from derainbench.ops.layers.convolution import Conv3x3
+from derainbench.ops.layers.pointwise import Pointwise
+from derainbench.ops.padding import reflect_to_multiple
 
 
 class UNet(nn.Module):

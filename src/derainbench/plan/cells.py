@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from derainbench.datasets.obtaining import import_command
 from derainbench.datasets.store import is_available, title
+from derainbench.measure.subjects import NOT_METHODS
+from derainbench.papers.tables import COST_METRICS, Column, Table
 from derainbench.plan.measurements import TestImages
-from derainbench.plan.papers import COST_METRICS, Column, Table
 from derainbench.plan.sources import Source, Sources
-from derainbench.subjects import NOT_METHODS
 
 _WAY_LABELS = {"trained": "trained here", "authors-weights": "authors' weights", "authors-images": "authors' images"}
 

@@ -5,12 +5,12 @@ from functools import cache
 
 from pydantic import Field
 
-from derainbench.locations import PROJECT
+from derainbench.papers.tables import PAPERS, Table, tables
 from derainbench.plan.cells import columns_of, papers_training_sets
 from derainbench.plan.measurements import Evaluation, FilterTiming, TestImages
-from derainbench.plan.papers import PAPERS, Table, tables
 from derainbench.plan.sources import Sources
-from derainbench.schema import Schema, read_yaml, validated
+from derainbench.support.locations import PROJECT
+from derainbench.support.schema import Schema, read_yaml, validated
 
 
 class FigureSpec(Schema):

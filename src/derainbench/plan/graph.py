@@ -7,17 +7,18 @@ from pathlib import Path
 from typing import Any
 
 from derainbench.datasets.obtaining import import_command
-from derainbench.digests import code_digest, digest
-from derainbench.errors import UserError, unknown_name
-from derainbench.locations import PACKAGE, PROJECT
+from derainbench.papers.tables import Table, tables
 from derainbench.plan.cells import PlannedCell, plan_cells
 from derainbench.plan.figures import Figure, figure_specs, plan_figure
 from derainbench.plan.inventory import Inventory
 from derainbench.plan.measurements import Costing, Evaluation
 from derainbench.plan.methods import scale_methods
-from derainbench.plan.papers import Table, tables
 from derainbench.plan.settings import Settings, load_settings
 from derainbench.plan.sources import Sources
+from derainbench.support.code_digests import code_digest
+from derainbench.support.digests import digest
+from derainbench.support.errors import UserError, unknown_name
+from derainbench.support.locations import PACKAGE, PROJECT
 
 OVERVIEW_FIGURES = ("training_curves", "quality_against_cost", "published_against_measured")
 TABLE_FORMATS = ("csv", "md", "tex")
@@ -147,9 +148,7 @@ class Plan:
         if key in ("cells", "report"):
             texts.append((PROJECT / "workflow" / "papers" / "claims.yaml").read_text(encoding="utf-8"))
         # Measuring code is covered by the names of the inputs.
-        code = code_digest(
-            *(f"derainbench.{module}" for module in [*modules, "report.gathering"]), excluding=["derainbench.plan"]
-        )
+        code = code_digest(*(f"derainbench.{module}" for module in [*modules, "report.gathering"]), excluding=["plan"])
         scale = self.settings.scale, self.settings.synthetic
         version = digest(code, texts, scale, names, used_tables, list(map(_facts, cells)), facts)
         return Publication(

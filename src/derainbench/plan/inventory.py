@@ -4,9 +4,10 @@ from functools import cached_property
 
 from derainbench.datasets.assets import assets
 from derainbench.datasets.catalogue import SplitName, Task
-from derainbench.datasets.leaks import imported_test_splits
+from derainbench.datasets.demo import DEMO_SETS
 from derainbench.datasets.selection import Selection, select
-from derainbench.datasets.store import DEMO_SETS, Dataset, Split, check_known, is_available, open_dataset
+from derainbench.datasets.splits import Dataset, Split
+from derainbench.datasets.store import check_known, is_available, open_dataset
 from derainbench.plan.measurements import TestImages
 from derainbench.plan.settings import Settings
 
@@ -37,12 +38,8 @@ class Inventory:
         if name not in self._selections:
             split = self.split(name, "train")
             assert split is not None
-            self._selections[name] = select(split, self._all_tests, self._settings.keep_leaks)
+            self._selections[name] = select(split, keep_leaks=self._settings.keep_leaks)
         return self._selections[name]
-
-    @cached_property
-    def _all_tests(self) -> list[Split]:
-        return [] if self._settings.synthetic else imported_test_splits()
 
     def test_images(self, name: str) -> TestImages | None:
         split = self.split(name, "test")

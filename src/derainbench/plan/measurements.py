@@ -5,19 +5,26 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from derainbench.cards import Card
 from derainbench.datasets.editions import edition_label
 from derainbench.datasets.pairs import Pair
-from derainbench.datasets.store import Split, title
-from derainbench.digests import code_digest, digest, file_digests
-from derainbench.locations import data_folder
-from derainbench.subjects import Subject
+from derainbench.datasets.splits import Split
+from derainbench.datasets.store import title
+from derainbench.measure.subjects import Subject
+from derainbench.methods.cards import Card
+from derainbench.support.code_digests import code_digest
+from derainbench.support.digests import digest, file_digests
+from derainbench.support.locations import data_folder
 from derainbench.training.runs import Run
 
 FORMAT = 1  # of evaluation.json, the scores beside it, and cost files
 
-_BIQI = ("derainbench.metrics.biqi",)
-_NETWORK_RUNNERS = ("derainbench.inference", "derainbench.networks", "derainbench.weights", "derainbench.tensors")
+_BIQI = ("metrics.biqi",)
+_NETWORK_RUNNERS = (
+    "derainbench.methods.tiling",
+    "derainbench.networks",
+    "derainbench.methods.weights",
+    "derainbench.ops.tensors",
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +115,7 @@ class Evaluation:
         subject = self.subject
         card = subject.card if subject.images is None else None
         unused = _BIQI * (not self.with_biqi) + _NETWORK_RUNNERS * (card is None)
-        code = code_digest("derainbench.evaluation", *([card.module] if card else []), excluding=unused)
+        code = code_digest("derainbench.measure.evaluation", *([card.module] if card else []), excluding=unused)
         network = card.model_dump(mode="json", include={"network", "arguments", "tiling"}) if card else None
         source = self.training.run.digest if self.training else subject.files_digest()
         return digest(code, network, source, subject.truncate, self.images.digest, self.with_biqi and _biqi_digest())
@@ -141,7 +148,7 @@ class Costing:
 
     @cached_property
     def output(self) -> Path:
-        code = code_digest("derainbench.cost", self.card.module)
+        code = code_digest("derainbench.measure.cost", self.card.module)
         version = digest(code, self.card.network, self.card.arguments, self.threads, self.seconds)
         return self.results / "costs" / f"{self.key}_{version}.json"
 
@@ -158,7 +165,7 @@ class FilterTiming:
 
     @cached_property
     def output(self) -> Path:
-        version = digest(code_digest("derainbench.filter_timing"), self.images.digest, self.threads)
+        version = digest(code_digest("derainbench.measure.filter_timing"), self.images.digest, self.threads)
         return self.results / "timings" / f"{self.key}_{version}" / "scores.csv"
 
     @property

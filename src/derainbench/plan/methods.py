@@ -4,13 +4,15 @@ import math
 from dataclasses import dataclass
 from pathlib import Path
 
-from derainbench.cards import Card, CardLibrary, Precision
-from derainbench.digests import source_file
-from derainbench.errors import UserError, unknown_name
-from derainbench.locations import data_folder
-from derainbench.plan.papers import tables
+from derainbench.methods.cards import Card
+from derainbench.methods.library import CardLibrary
+from derainbench.methods.recipes import Precision
+from derainbench.papers.tables import tables
 from derainbench.plan.settings import Settings
-from derainbench.schema import merged
+from derainbench.support.errors import UserError, unknown_name
+from derainbench.support.locations import data_folder
+from derainbench.support.schema import merged
+from derainbench.support.source_code import source_file
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,7 @@ def scale_methods(settings: Settings, library: CardLibrary | None = None) -> dic
         card = _with_precision(card, settings.precision)
         _check_importable(card)
         missing = next((hint for package, hint in card.needs.items() if source_file(package) is None), "")
-        methods[name] = Method(card, paper_card, library.folder_of(name), name not in in_tables, missing)
+        methods[name] = Method(card, paper_card, card.folder, name not in in_tables, missing)
     for (name, changes), longer_name in zip(settings.longer.items(), longer_names, strict=True):
         card = _with_precision(library.card(name, merged(settings.overrides, {name: changes})), settings.precision)
         renamed = {"name": longer_name, "title": f"{card.title}, longer run", "tasks": ["rain"], "weights": []}

@@ -6,18 +6,17 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
-from derainbench.cards import Precision
 from derainbench.datasets.catalogue import Task
-from derainbench.errors import UserError, unknown_name
-from derainbench.locations import PROJECT
-from derainbench.schema import Name, OneOrMore, Schema, merged, read_yaml, validated
+from derainbench.methods.scales import Scale
+from derainbench.support.errors import UserError, unknown_name
+from derainbench.support.locations import PROJECT
+from derainbench.support.schema import Name, OneOrMore, merged, read_yaml, validated
 
 Way = Literal["trained", "authors-weights", "authors-images"]
 Seeds = Annotated[OneOrMore[NonNegativeInt], Field(min_length=1)]
-CardChanges = dict[Name, dict[str, Any]]
 
 
-class Settings(Schema):
+class Settings(Scale):
     """A scale file holds these keys. `--config` and `--configfile` may change any of them."""
 
     scale: str
@@ -35,13 +34,9 @@ class Settings(Schema):
     seeds: Seeds = Field(default_factory=lambda: [0])
     method_seeds: dict[Name, Seeds] = Field(default_factory=dict)  # instead of `seeds`, for rain
     threads: PositiveInt = 1  # per job; part of each run's digest
-    precision: Precision | None = None  # of every training, instead of its card's
     gpu: bool = True  # use one where there is one, and ask a cluster for one
     checkpoint_seconds: NonNegativeFloat = 60
     keep_leaks: bool = False  # train on images that show test scenes, as some papers' splits do
-    overrides: CardChanges = Field(default_factory=dict)
-    longer: CardChanges = Field(default_factory=dict)  # a second run of a method on rain, with these changes too
-    max_pixels: PositiveFloat | None = None  # shortens the recipe of a card that has no overrides
     timing_seconds: PositiveFloat = 2.0
 
 

@@ -6,12 +6,13 @@ from pathlib import Path
 
 from derainbench.datasets.assets import assets
 from derainbench.datasets.obtaining import import_command
-from derainbench.errors import UserError
+from derainbench.datasets.result_images import match_results
+from derainbench.measure.subjects import NOT_METHODS, Subject
 from derainbench.plan.inventory import Inventory
 from derainbench.plan.measurements import Costing, Evaluation, FilterTiming, TestImages, Training
 from derainbench.plan.methods import Method
 from derainbench.plan.settings import Settings
-from derainbench.subjects import NOT_METHODS, Subject, match_results
+from derainbench.support.errors import UserError
 from derainbench.training.runs import Run
 
 

@@ -7,10 +7,10 @@ import numpy as np
 from pydantic import InstanceOf
 
 from derainbench.datasets.store import title
-from derainbench.errors import UserError
-from derainbench.plan.papers import COST_METRICS, Table
+from derainbench.papers.tables import COST_METRICS, Table
 from derainbench.report.record import NOT_RUN, CellFacts, ImageFacts, Results, RunFacts
 from derainbench.report.statistics import Estimate, Scores, mean_score
+from derainbench.support.errors import UserError
 
 LOWER_IS_BETTER = ("biqi", "seconds", "params_m", "gflops")
 METRIC_LABELS = {

@@ -6,12 +6,12 @@ from typing import Any, Literal
 
 import numpy as np
 
-from derainbench.filters.kernels import gs_kernel, gs_taps, response
-from derainbench.locations import PROJECT
-from derainbench.plan.papers import COST_METRICS, PAPERS, Lead
+from derainbench.ops.filters.kernels import gs_kernel, gs_taps, response
+from derainbench.papers.tables import COST_METRICS, PAPERS, Lead
 from derainbench.report.cells import LOWER_IS_BETTER, METRIC_LABELS, Cell
 from derainbench.report.statistics import Estimate, paired_difference
-from derainbench.schema import read_yaml
+from derainbench.support.locations import PROJECT
+from derainbench.support.schema import read_yaml
 
 Verdict = Literal["supported", "contradicted", "unresolved", "not run"]
 VERDICTS: tuple[Verdict, ...] = ("supported", "contradicted", "unresolved", "not run")

@@ -6,11 +6,11 @@ import statistics
 from pathlib import Path
 from typing import Any
 
-from derainbench.files import write_json
 from derainbench.report.cells import fill_cells
 from derainbench.report.claims import Claim, judge_claims
 from derainbench.report.record import RECORD_FILE, SCORE_COLUMNS, SCORES_FILE, SERIES_COLUMNS, Record, Results
-from derainbench.tidy import write_csv
+from derainbench.support.files import write_json
+from derainbench.support.tidy import write_csv
 
 COST_COLUMNS = ("method", "network", "size", "params", "gmacs", "gmacs_full", "seconds", "peak_mb")
 MACHINE_COLUMNS = ("processor", "instructions", "cores", "threads", "device", "torch")

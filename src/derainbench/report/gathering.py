@@ -6,8 +6,6 @@ from typing import Any
 
 from derainbench.datasets.editions import edition_label
 from derainbench.datasets.store import title
-from derainbench.errors import UserError
-from derainbench.files import check_format, read_json
 from derainbench.plan.cells import PlannedCell
 from derainbench.plan.graph import Plan
 from derainbench.plan.measurements import FORMAT, Costing, TestImages, Training
@@ -23,7 +21,9 @@ from derainbench.report.record import (
     ScoreRow,
     read_scores,
 )
-from derainbench.tidy import read_csv
+from derainbench.support.errors import UserError
+from derainbench.support.files import check_format, read_json
+from derainbench.support.tidy import read_csv
 
 
 def read_job_record(path: Path) -> dict[str, Any]:

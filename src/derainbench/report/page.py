@@ -10,16 +10,16 @@ import jinja2
 import numpy as np
 from PIL import Image
 
-from derainbench.files import write_atomically
 from derainbench.images import read_image
 from derainbench.metrics.fidelity import PROTOCOLS
+from derainbench.papers.tables import PAPERS
 from derainbench.plan.graph import OVERVIEW_FIGURES
-from derainbench.plan.papers import PAPERS
 from derainbench.report.cells import METRIC_LABELS, Cell, fill_cells
 from derainbench.report.claims import VERDICTS, Claim, judge_claims
 from derainbench.report.exports import cost_rows
 from derainbench.report.record import Results
 from derainbench.report.tables import LEGEND, lay_out
+from derainbench.support.files import write_atomically
 
 
 class Slider(NamedTuple):

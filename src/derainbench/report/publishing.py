@@ -2,9 +2,9 @@
 
 import importlib
 
+from derainbench.papers.tables import PAPERS, tables
 from derainbench.plan.figures import figure_specs
 from derainbench.plan.graph import Plan, Publication
-from derainbench.plan.papers import PAPERS, tables
 from derainbench.report.gathering import gather_all, gather_table
 
 

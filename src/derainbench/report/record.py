@@ -8,11 +8,11 @@ from typing import Any
 
 from pydantic import Field
 
-from derainbench.errors import UserError
-from derainbench.files import check_format, read_json
-from derainbench.plan.papers import Table
-from derainbench.schema import Schema, validated
-from derainbench.tidy import read_csv
+from derainbench.papers.tables import Table
+from derainbench.support.errors import UserError
+from derainbench.support.files import check_format, read_json
+from derainbench.support.schema import Schema, validated
+from derainbench.support.tidy import read_csv
 
 FORMAT = 1
 RECORD_FILE, SCORES_FILE = "record.json", "scores.csv"

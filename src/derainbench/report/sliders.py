@@ -1,9 +1,9 @@
 """The report's before-and-after pictures."""
 
-from derainbench.evaluation import sample_pairs
 from derainbench.images import read_image
+from derainbench.measure.evaluation import sample_pairs
+from derainbench.papers.tables import PAPERS
 from derainbench.plan.graph import Plan
-from derainbench.plan.papers import PAPERS
 from derainbench.report.page import Slider
 
 

@@ -8,12 +8,12 @@ from typing import TypeVar
 
 import jinja2
 
-from derainbench.files import write_atomically
-from derainbench.plan.papers import COST_METRICS, Table
+from derainbench.measure.subjects import NOT_METHODS
+from derainbench.papers.tables import COST_METRICS, Table
 from derainbench.report.cells import LOWER_IS_BETTER, METRIC_LABELS, Cell, fill_cells
 from derainbench.report.record import NOT_RUN, Results
-from derainbench.subjects import NOT_METHODS
-from derainbench.tidy import write_csv
+from derainbench.support.files import write_atomically
+from derainbench.support.tidy import write_csv
 
 Item = TypeVar("Item", bound=Hashable)
 LEGEND = "Each cell is measured (published); a dash was not run. Bold is the best among cells measured alike."

@@ -10,9 +10,9 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
+from derainbench.ops.simd.vectors import LANES, STACK
 from derainbench.scan.cpu_kernels import CHUNK, scan_backward, scan_forward
 from derainbench.scan.problem import ScanProblem
-from derainbench.simd.vectors import LANES, STACK
 
 
 def numba_scan(problem: ScanProblem) -> tuple[Tensor, Tensor]:

@@ -18,9 +18,9 @@ Arrays, all contiguous float32 unless noted:
 
 import numpy as np
 
-from derainbench.simd.maths import LOG2_E, exp2, softplus_and_slope
-from derainbench.simd.threads import kernel
-from derainbench.simd.vectors import (
+from derainbench.ops.simd.maths import LOG2_E, exp2, softplus_and_slope
+from derainbench.ops.simd.threads import kernel
+from derainbench.ops.simd.vectors import (
     LANES,
     STACK,
     Pointer,

@@ -10,11 +10,11 @@ from functools import cache, partial
 import torch
 from torch import Tensor
 
-from derainbench.errors import UserError, unknown_name
 from derainbench.scan.cpu import numba_scan
 from derainbench.scan.problem import ScanProblem
 from derainbench.scan.reference import reference_scan
 from derainbench.scan.stacked import stacked_scan
+from derainbench.support.errors import UserError, unknown_name
 
 BackEnd = Callable[[ScanProblem], tuple[Tensor, Tensor]]
 BACK_ENDS = ("numba", "triton", "mamba-ssm", "reference")

@@ -11,8 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from derainbench.datasets.pairs import Pair
-from derainbench.parallel import map_images
-from derainbench.tensors import Box, reach_of, to_tensor, widened
+from derainbench.ops.tensors import Box, reach_of, to_tensor, widened
+from derainbench.support.parallel import map_images
 
 _DECODED_AT_ONCE = 16
 

@@ -8,8 +8,8 @@ from typing import Any
 
 from torch import Tensor
 
-from derainbench.errors import UserError
-from derainbench.training.checkpoints import DamagedFile, read_tensors, write_tensors
+from derainbench.methods.tensor_files import DamagedFile, read_tensors, write_tensors
+from derainbench.support.errors import UserError
 
 
 @dataclass(frozen=True)

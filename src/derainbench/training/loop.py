@@ -13,13 +13,14 @@ from typing import Any
 import torch
 from tqdm import tqdm
 
-from derainbench.errors import UserError
-from derainbench.files import exclusive, write_json
-from derainbench.hardware import describe_machine
-from derainbench.tensors import best_device
-from derainbench.tidy import write_csv
+from derainbench.methods.tensor_files import write_tensors
+from derainbench.ops.tensors import best_device
+from derainbench.support.errors import UserError
+from derainbench.support.files import exclusive, write_json
+from derainbench.support.machine import describe_machine
+from derainbench.support.tidy import write_csv
 from derainbench.training.batches import DecodedPairs
-from derainbench.training.checkpoints import restore_training_state, training_state, write_tensors
+from derainbench.training.checkpoints import restore_training_state, training_state
 from derainbench.training.folder import RunFolder
 from derainbench.training.runs import Run
 from derainbench.training.schedule import step_at

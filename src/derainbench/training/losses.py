@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from derainbench.errors import UserError
-from derainbench.layers.spectrum import amplitude_and_phase
+from derainbench.ops.layers.spectrum import amplitude_and_phase
+from derainbench.support.errors import UserError
 
 
 def charbonnier(output: Tensor, target: Tensor) -> Tensor:

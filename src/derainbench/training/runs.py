@@ -4,11 +4,17 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
-from derainbench.cards import Card, Recipe
 from derainbench.datasets.editions import edition_label
 from derainbench.datasets.selection import Selection
-from derainbench.digests import code_digest, digest
-from derainbench.errors import UserError
+from derainbench.methods.cards import Card
+from derainbench.methods.recipes import Recipe
+from derainbench.support.code_digests import code_digest
+from derainbench.support.digests import digest
+from derainbench.support.errors import UserError
+from derainbench.support.numerics import NUMERICS_VERSION, VERSIONED_BY_HAND
+
+_STEP = "derainbench.training.steps.Learner"
+_NOT_MATHEMATICS = (*VERSIONED_BY_HAND, "datasets", "methods")
 
 
 @dataclass(frozen=True)
@@ -26,9 +32,10 @@ class Run:
 
     @cached_property
     def digest(self) -> str:
-        recipe = self.recipe.model_dump(exclude_defaults=True)
-        code = code_digest("derainbench.training.steps", self.card.module)
-        return digest(self.card.network, self.card.arguments, recipe, self.data.digest, self.seed, self.threads, code)
+        card, recipe = self.card, self.recipe.model_dump(exclude_none=True)
+        code = code_digest(_STEP, excluding=_NOT_MATHEMATICS, network=card.network, arguments=card.arguments)
+        settings = card.architecture, card.arguments, recipe, self.data.digest, self.seed, self.threads
+        return digest(settings, code, NUMERICS_VERSION)
 
     @property
     def name(self) -> str:

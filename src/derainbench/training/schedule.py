@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import nn
 
-from derainbench.cards import Recipe
+from derainbench.methods.recipes import Recipe
 
 
 @dataclass(frozen=True)

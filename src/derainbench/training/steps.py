@@ -5,10 +5,11 @@ import math
 import torch
 from torch import nn
 
-from derainbench.cards import Card, Recipe
-from derainbench.errors import UserError
-from derainbench.networks import build_network
-from derainbench.tensors import base_filter_of
+from derainbench.methods.building import build_network
+from derainbench.methods.cards import Card
+from derainbench.methods.recipes import Recipe
+from derainbench.ops.tensors import base_filter_of
+from derainbench.support.errors import UserError
 from derainbench.training.batches import DecodedPairs, PatchSampler
 from derainbench.training.losses import batch_loss
 from derainbench.training.schedule import make_optimiser, step_at

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 from torch import nn
 
-from derainbench.cards import Tiling
 from derainbench.datasets.pairs import Pair
-from derainbench.inference import Restorer
+from derainbench.methods.cards import Tiling
+from derainbench.methods.tiling import Restorer
 from derainbench.metrics.fidelity import METRICS, fidelity
 
 _CROP = 256

@@ -5,11 +5,11 @@ from pathlib import Path
 import torch
 from torch import Tensor, nn
 
-from derainbench.filters import GuidedFilter
-from derainbench.layers.pointwise import pointwise
 from derainbench.networks.baselines.tensorflow_files import read_tensorflow_data
-from derainbench.padding import reflect
-from derainbench.simd.threads import runs_fused
+from derainbench.ops.filters import GuidedFilter
+from derainbench.ops.layers.pointwise import pointwise
+from derainbench.ops.padding import reflect
+from derainbench.ops.simd.threads import runs_fused
 
 _BORDER = 10
 _STRIP_ROWS = 24

@@ -3,11 +3,11 @@
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
-from derainbench.filters import KernelFilter
-from derainbench.filters.kernels import gaussian_kernel
 from derainbench.networks.baselines.layers import conv
 from derainbench.networks.baselines.pixels import luma
-from derainbench.padding import reflect
+from derainbench.ops.filters import KernelFilter
+from derainbench.ops.filters.kernels import gaussian_kernel
+from derainbench.ops.padding import reflect
 
 
 class DualCNN(nn.Module):

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from derainbench.layers.spectrum import amplitude_and_phase, from_amplitude_and_phase
 from derainbench.networks.baselines.layers import conv
+from derainbench.ops.layers.spectrum import amplitude_and_phase, from_amplitude_and_phase
 
 _SLOPE = 0.1
 

@@ -2,7 +2,7 @@
 
 from torch import Tensor, nn
 
-from derainbench.layers.convolution import Conv3x3
+from derainbench.ops.layers.convolution import Conv3x3
 
 
 class _ChannelsFirstConv3x3(Conv3x3):

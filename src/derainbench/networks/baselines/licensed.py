@@ -6,7 +6,7 @@ from spandrel_extra_arches.architectures import MPRNet as mprnet_package
 from spandrel_extra_arches.architectures import Restormer as restormer_package
 from torch import Tensor
 
-from derainbench.padding import reflect_to_multiple
+from derainbench.ops.padding import reflect_to_multiple
 
 
 class Restormer(restormer_package.Restormer):

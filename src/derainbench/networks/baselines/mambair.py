@@ -7,11 +7,11 @@ from functools import partial
 import torch
 from torch import Tensor, nn
 
-from derainbench.layers.layer_norm import LayerNorm
-from derainbench.layers.pointwise import Pointwise
 from derainbench.networks.baselines.layers import channel_gate, conv
 from derainbench.networks.mamba import Mamba2d
 from derainbench.networks.unet import UNet
+from derainbench.ops.layers.layer_norm import LayerNorm
+from derainbench.ops.layers.pointwise import Pointwise
 
 
 class MambaIR(UNet):

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from derainbench.errors import UserError
-from derainbench.filters.edge_preserving import jointly_guided
 from derainbench.networks.baselines.pixels import luma
-from derainbench.padding import reflect
+from derainbench.ops.filters.edge_preserving import jointly_guided
+from derainbench.ops.padding import reflect
+from derainbench.support.errors import UserError
 
 
 def _airlight(images: Tensor, haziness: Tensor, share: float) -> Tensor:

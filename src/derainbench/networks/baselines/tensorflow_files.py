@@ -8,7 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from derainbench.errors import UserError
+from derainbench.support.errors import UserError
 
 
 def read_tensorflow_data(path: Path, names: Mapping[str, str], like: Mapping[str, Tensor]) -> dict[str, Tensor] | None:

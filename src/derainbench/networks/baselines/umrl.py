@@ -5,7 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from derainbench.networks.baselines.layers import conv
-from derainbench.padding import reflect
+from derainbench.ops.padding import reflect
 
 # Inputs, growth and outputs of each stage of the trunk.
 _TRUNK = {

@@ -4,12 +4,12 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import erf
 
-from derainbench.filters import low_pass
-from derainbench.filters.kernels import gs_kernel, gs_taps, response
+from derainbench.ops.filters import low_pass
+from derainbench.ops.filters.kernels import gs_kernel, gs_taps, response
+from derainbench.ops.tensors import to_tensor
 from derainbench.plan.figures import Figure
 from derainbench.report.figures.samples import centre, one_sample
 from derainbench.report.figures.style import BLACK, BLUE, GREEN, LINES, RED, Drawing, picture_grid, plots, show
-from derainbench.tensors import to_tensor
 
 _FREQUENCIES = np.linspace(0, 1.2, 601)
 _SIGMAS, _SCALES = (10, 20, 30, 60), (8, 16, 32, 64)

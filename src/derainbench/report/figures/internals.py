@@ -7,13 +7,13 @@ import torch
 from matplotlib.collections import LineCollection
 from torch import Tensor, nn
 
+from derainbench.methods.weights import load_method
+from derainbench.ops.tensors import to_tensor
 from derainbench.plan.figures import Figure
 from derainbench.plan.measurements import Evaluation
 from derainbench.report.figures.samples import centre, one_sample, samples
 from derainbench.report.figures.style import BLACK, Drawing, picture_grid, plots, show
 from derainbench.scan.orders import band_orders, spatial_orders
-from derainbench.tensors import to_tensor
-from derainbench.weights import load_method
 
 _SIDE = 8
 _CROP = 384

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from derainbench.evaluation import sample_pairs
 from derainbench.images import read_image
+from derainbench.measure.evaluation import sample_pairs
 from derainbench.metrics.fidelity import psnr
+from derainbench.papers.tables import tables
 from derainbench.plan.figures import Figure
-from derainbench.plan.papers import tables
 
 _LONGEST_SIDE = 768
 

@@ -4,8 +4,8 @@ import math
 from pathlib import Path
 from typing import Any
 
+from derainbench.papers.tables import PAPERS
 from derainbench.plan.graph import OVERVIEW_FIGURES
-from derainbench.plan.papers import PAPERS
 from derainbench.report.cells import METRIC_LABELS, Cell, fill_cells
 from derainbench.report.figures.style import (
     BLACK,

@@ -1,10 +1,10 @@
 """How long the filters take."""
 
+from derainbench.papers.tables import tables
 from derainbench.plan.figures import Figure
-from derainbench.plan.papers import tables
 from derainbench.report.figures.style import MARKERS, Drawing, logarithmic, plots
 from derainbench.report.gathering import read_job_record
-from derainbench.tidy import read_csv
+from derainbench.support.tidy import read_csv
 
 
 def filter_times(figure: Figure) -> Drawing:

@@ -1,0 +1,1 @@
+"""From a download or a user's folder into the data folder."""

@@ -1,0 +1,78 @@
+"""Getting files into the data folder: all of a set arrives, or none of it."""
+
+import shutil
+import tarfile
+import tempfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from filelock import FileLock
+
+from derainbench.support.digests import digest, file_digests
+from derainbench.support.errors import UserError
+from derainbench.support.locations import cache_folder, data_folder
+
+MAX_ARCHIVE_BYTES = 64 * 2**30
+
+
+@contextmanager
+def workspace() -> Iterator[Path]:
+    """A scratch folder on the data folder's file system, where a rename is atomic. One import at a time."""
+    data = data_folder()
+    data.mkdir(parents=True, exist_ok=True)
+    with FileLock(cache_folder() / "locks" / digest(str(data.resolve()))):
+        for abandoned in data.glob(".importing-*"):
+            shutil.rmtree(abandoned)
+        with tempfile.TemporaryDirectory(prefix=".importing-", dir=data) as folder:
+            yield Path(folder)
+
+
+def unpacked(source: Path, scratch: Path) -> Path:
+    """The source itself if it is a folder; otherwise the archive's contents, in a folder named after it."""
+    if source.is_dir():
+        return source
+    if not source.exists():
+        raise UserError(f"{source}: no such file or folder")
+    target = scratch / "unpacked" / (source.name.partition(".")[0] or "archive")
+    target.mkdir(parents=True)
+    try:
+        if zipfile.is_zipfile(source):
+            with zipfile.ZipFile(source) as zipped:
+                _check_members(source, {member.filename: member.file_size for member in zipped.infolist()}, target)
+                zipped.extractall(target)
+        elif tarfile.is_tarfile(source):
+            with tarfile.open(source) as tarred:
+                _check_members(source, {member.name: member.size for member in tarred}, target)
+                tarred.extractall(target, filter="data")
+        else:
+            raise UserError(f"{source} is not a folder, or a whole zip or tar archive; unpack it first")
+    except (zipfile.BadZipFile, tarfile.TarError, zlib.error, EOFError, RuntimeError) as error:
+        raise UserError(f"cannot unpack {source}: {error}") from error
+    return target
+
+
+def _check_members(source: Path, sizes: dict[str, int], target: Path) -> None:
+    for name in sizes:
+        if not (target / name).resolve().is_relative_to(target.resolve()):
+            raise UserError(f"{source} holds a path that leads outside it: {name}")
+    room = min(MAX_ARCHIVE_BYTES, shutil.disk_usage(target).free)
+    if (size := sum(sizes.values())) > room:
+        raise UserError(f"{source} unpacks to {size / 2**30:.1f} GiB; the limit here is {room / 2**30:.1f} GiB")
+
+
+def install(staged: Path, destination: Path, replace: bool) -> None:
+    if destination.exists():
+        if _contents(staged) == _contents(destination):
+            return
+        if not replace:
+            raise UserError(f"{destination} already holds other files. Pass --replace to discard them.")
+        destination.rename(staged.with_name("replaced"))
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    staged.rename(destination)
+
+
+def _contents(folder: Path) -> dict[str, str]:
+    return file_digests(folder, [str(path.relative_to(folder)) for path in folder.rglob("[!.]*") if path.is_file()])

@@ -1,0 +1,71 @@
+"""Whatever produces the images that are scored: a network, a folder of results, or the input itself."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Literal
+
+import numpy as np
+
+from derainbench.datasets.pairs import Pair
+from derainbench.datasets.result_images import result_reader
+from derainbench.images import image_files
+from derainbench.methods.cards import Card
+from derainbench.support.digests import digest, file_digests
+
+if TYPE_CHECKING:
+    from derainbench.methods.tiling import Restorer
+
+Origin = Literal["trained", "authors-weights", "authors-images", "computed"]
+
+INPUT = "input"
+CLEAN_AMPLITUDE, CLEAN_PHASE = "clean-amplitude", "clean-phase"
+NOT_METHODS = (INPUT, CLEAN_AMPLITUDE, CLEAN_PHASE)
+
+
+@dataclass(frozen=True)
+class Subject:
+    name: str
+    origin: Origin = "computed"
+    card: Card | None = None
+    weights: Path | None = None
+    images: Path | None = None
+    truncate: bool = False
+
+    def files_digest(self) -> str:
+        """Of the authors' files. Weights trained here are identified by their run."""
+        if self.images is not None:
+            return digest(file_digests(self.images, [path.name for path in image_files(self.images)]))
+        if self.origin == "authors-weights" and self.weights is not None:
+            return digest(list(file_digests(self.weights.parent, [self.weights.name]).values()))
+        return ""
+
+    @cached_property
+    def restorer(self) -> "Restorer":
+        from derainbench.methods.building import build_network
+        from derainbench.methods.tiling import Restorer
+        from derainbench.methods.weights import load_method
+        from derainbench.ops.tensors import best_device
+
+        assert self.card is not None
+        network = load_method(self.weights, self.card)[1] if self.weights else build_network(self.card)
+        return Restorer(network.to(best_device()), self.card.tiling, self.card.tiling.whole_pixels, self.truncate)
+
+    def is_tiled(self, height: int, width: int) -> bool:
+        """Whether tiling may have changed the result."""
+        runs_network = self.card is not None and self.images is None
+        return runs_network and not self.restorer.tiling.exact and len(self.restorer.boxes(height, width)) > 1
+
+    def producer(self, pairs: tuple[Pair, ...]) -> Callable[[Pair, np.ndarray], np.ndarray]:
+        """A function from a pair and its degraded image to the result. No method is shown the truth."""
+        if self.images is not None:
+            return result_reader(self.images, pairs)
+        if self.card is not None:
+            return lambda _, degraded: self.restorer(degraded)
+        if self.name == INPUT:
+            return lambda _, degraded: degraded
+        from derainbench.measure.spectrum_swap import swap_spectrum
+
+        order = 1 if self.name == CLEAN_PHASE else -1
+        return lambda pair, _: swap_spectrum(*pair.read_both()[::order])

@@ -1,0 +1,1 @@
+"""Method cards, and the way from a card to a network with its weights."""

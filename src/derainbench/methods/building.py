@@ -1,0 +1,69 @@
+"""Builds the network that a card names."""
+
+import importlib
+import inspect
+import sys
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from pydantic import ConfigDict, PydanticUserError, TypeAdapter, ValidationError
+from torch import nn
+
+from derainbench.methods.cards import Card
+from derainbench.support.errors import UserError
+
+# YAML 1.2 reads these as text, and any text is true to Python.
+_SWITCH_WORDS = ("no", "off", "false", "yes", "on", "true")
+
+
+def build_network(card: Card, **overrides: Any) -> nn.Module:
+    if card.network is None:
+        raise UserError(f"{card.title} has no network here. {card.status}".strip())
+    if card.missing_package:
+        raise UserError(f"{card.title} needs an optional package. Run: {card.missing_package}")
+    try:
+        with _working_folder_importable():
+            make = getattr(importlib.import_module(card.module), card.architecture)
+            network = make(**_checked(make, card.arguments | overrides))
+    except (ImportError, AttributeError, TypeError, ValueError, SyntaxError) as error:
+        raise UserError(f"card '{card.name}': cannot build {card.network}: {error}") from error
+    if not isinstance(network, nn.Module):
+        raise UserError(f"card '{card.name}': {card.network} is not a torch.nn.Module")
+    return network
+
+
+@contextmanager
+def _working_folder_importable() -> Iterator[None]:
+    sys.path.append(folder := str(Path.cwd()))
+    try:
+        yield
+    finally:
+        del sys.path[len(sys.path) - 1 - sys.path[::-1].index(folder)]
+
+
+def _checked(make: Any, arguments: Mapping[str, Any]) -> dict[str, Any]:
+    """Each argument as the type that the network declares for it."""
+    signature = inspect.signature(make)
+    with suppress(NameError):  # An annotation may name what is imported for type checkers alone.
+        signature = inspect.signature(make, eval_str=True)
+    return {name: _as_declared(name, value, signature.parameters.get(name)) for name, value in arguments.items()}
+
+
+def _as_declared(name: str, value: Any, parameter: inspect.Parameter | None) -> Any:
+    default = parameter.default if parameter else inspect.Parameter.empty
+    if parameter and parameter.annotation is not parameter.empty and not isinstance(parameter.annotation, str):
+        declared = parameter.annotation
+    elif isinstance(default, bool) or (str(value).casefold() in _SWITCH_WORDS and not isinstance(default, str)):
+        declared = bool
+    else:
+        return value
+    if value is default:
+        return value
+    try:
+        return TypeAdapter(declared, config=ConfigDict(arbitrary_types_allowed=True)).validate_python(value)
+    except PydanticUserError:  # a type that has no check
+        return value
+    except ValidationError as error:
+        raise ValueError(f"the argument '{name}' is {value!r}. {error.errors()[0]['msg']}") from error

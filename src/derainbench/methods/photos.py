@@ -1,0 +1,106 @@
+"""Restores the user's own photos."""
+
+import dataclasses
+from collections.abc import Callable
+from pathlib import Path
+
+from tqdm import tqdm
+
+from derainbench.datasets.demo import DEMO_SETS
+from derainbench.images import image_files, is_writable_name, read_photo, write_photo
+from derainbench.methods.cards import Card
+from derainbench.methods.library import load_card
+from derainbench.methods.recipes import Recipe
+from derainbench.support.errors import UserError
+from derainbench.support.files import read_json
+from derainbench.support.locations import PROJECT, data_folder
+
+DEFAULT_METHOD = "everyday"
+SHIPPED_WEIGHTS = PROJECT / "models" / "weights"
+
+
+def plan_outputs(source: Path, output: Path) -> dict[Path, Path]:
+    """Where each input's result goes. None lands on an input."""
+    if source.is_dir():
+        if output.is_file():
+            raise UserError(f"{output} is a file, but the results of a folder need a folder")
+        inputs = image_files(source, recursive=True)
+        if output.resolve() != source.resolve() and output.resolve().is_relative_to(source.resolve()):
+            inputs = [path for path in inputs if not path.resolve().is_relative_to(output.resolve())]
+        if not inputs:
+            raise UserError(f"{source} holds no images")
+        outputs = {path: _writable(output / path.relative_to(source)) for path in inputs}
+    elif not source.exists():
+        raise UserError(f"{source}: no such file or folder")
+    elif output.is_dir() or not output.suffix:
+        outputs = {source: _writable(output / source.name)}
+    elif is_writable_name(output):
+        outputs = {source: output}
+    else:
+        raise UserError(f"cannot write {output}: '{output.suffix}' is not a format that can be written; use .png")
+
+    def identity(path: Path) -> tuple[int, int]:
+        status = path.stat()
+        return status.st_dev, status.st_ino
+
+    originals = {identity(path) for path in outputs if path.exists()}
+    for target in outputs.values():
+        if target.exists() and identity(target) in originals:
+            raise UserError(f"{target} is an input, and would be overwritten. Choose another output.")
+    return outputs
+
+
+def _writable(path: Path) -> Path:
+    return path if is_writable_name(path) else path.with_name(f"{path.name}.png")
+
+
+def find_weights(card: Card) -> Path:
+    """The authors' weights if imported, else the longest run here on real data, else shipped ones, else a demo's."""
+    released = card.weights_for("") or next(iter(card.weights), None)
+    if released and (path := data_folder() / "weights" / released.file).exists():
+        return path
+    shipped = SHIPPED_WEIGHTS / f"{card.name}.safetensors"
+    runs = [(True, 0, shipped)] * shipped.exists()
+    for path in [*Path("runs").glob("*/run.json"), *Path("results").glob("*/runs/*/run.json")]:
+        record = read_json(path)
+        if record["card"]["name"].removesuffix("-longer") == card.name and record["data"]["task"] == card.tasks[0]:
+            pixels = Recipe(**record["card"]["recipe"]).pixels
+            runs.append((record["data"]["name"] not in DEMO_SETS, pixels, path.with_name("weights.safetensors")))
+    if not runs:
+        remedy = f"derainbench data fetch {card.name}" if released else f"derainbench train {card.name} --data NAME"
+        raise UserError(f"there are no trained weights for {card.title} here. Pass --weights FILE, or run: {remedy}")
+    return max(runs)[2]
+
+
+def restore(
+    source: Path, output: Path, method: str | None, weights: Path | None, say: Callable[[str], None] = print
+) -> list[UserError]:
+    """Restores every image that it can, and returns the errors of the others."""
+    outputs = plan_outputs(source, output)
+    card = load_card(method or DEFAULT_METHOD) if method or weights is None else None
+    if card and card.network and card.learns and weights is None:
+        say(f"using {(weights := find_weights(card))}")
+
+    from derainbench.methods.building import build_network
+    from derainbench.methods.tiling import Restorer
+    from derainbench.methods.weights import load_method
+    from derainbench.ops.tensors import best_device
+
+    if weights is not None:
+        card, network = load_method(weights, card)
+    else:
+        assert card is not None
+        network = build_network(card)
+    restorer, failures = Restorer(network.to(best_device()), card.tiling), []
+    with tqdm(total=len(outputs), desc="restoring", bar_format=_BAR, disable=None) as bar:
+        for done, (path, target) in enumerate(outputs.items(), 1):
+            try:
+                photo = read_photo(path)
+                write_photo(target, dataclasses.replace(photo, pixels=restorer(photo.pixels, bar.update)))
+            except UserError as error:
+                failures.append(error if path.name in str(error) else UserError(f"{path}: {error}"))
+            bar.update(done - bar.n)
+    return failures
+
+
+_BAR = "{l_bar}{bar}| {n:.1f}/{total} images [{elapsed}<{remaining}]"

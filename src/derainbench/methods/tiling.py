@@ -1,0 +1,86 @@
+"""Runs a network on an image of any size."""
+
+import itertools
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from derainbench.methods.cards import Tiling
+from derainbench.ops.tensors import Box, base_filter_of, reach_of, to_pixels, to_tensor, widened
+from derainbench.support.errors import UserError
+
+
+@dataclass(frozen=True)
+class Restorer:
+    network: nn.Module
+    tiling: Tiling
+    whole_pixels: int = 0  # images up to this size are not tiled, unless tiles give the same result
+    truncate: bool = False  # cut off fractions of a grey level, as some authors' scripts do
+
+    def boxes(self, height: int, width: int) -> list[Box]:
+        tile, margin = self.tiling.tile, self.tiling.margin
+        if height * width <= max((tile + 2 * margin) ** 2, 0 if self.tiling.exact else self.whole_pixels):
+            return [(slice(0, height), slice(0, width))]
+
+        def spans(size: int) -> list[slice]:
+            edges = np.linspace(0, size, math.ceil(size / tile) + 1).astype(int).tolist()
+            return [slice(*ends) for ends in itertools.pairwise(edges)]
+
+        return list(itertools.product(spans(height), spans(width)))
+
+    def __call__(self, pixels: np.ndarray, advance: Callable[[float], object] = lambda share: None) -> np.ndarray:
+        """`advance` is told, as each tile begins, what share of the image the last one was."""
+        self.network.eval()
+        height, width, _ = pixels.shape
+        boxes = self.boxes(height, width)
+
+        def tiles() -> Iterator[Box]:
+            for index, box in enumerate(boxes):
+                advance(bool(index) / len(boxes))
+                yield box
+
+        if not self.tiling.exact and len(boxes) > 1:
+            return self._blended(pixels, tiles())
+        restored = np.empty((height, width, 3), np.uint8)
+        for box in tiles():
+            outer, inner = widened(box, self.tiling.margin, height, width)
+            restored[box] = to_pixels(self._run(pixels, outer)[..., *inner], self.truncate)
+        return restored
+
+    def _blended(self, pixels: np.ndarray, boxes: Iterable[Box]) -> np.ndarray:
+        """Tiles of a network that sees far disagree a little, so they fade into each other."""
+        height, width, _ = pixels.shape
+        total, weights = torch.zeros(1, 3, height, width), torch.zeros(height, width)
+        for box in boxes:
+            outer, _ = widened(box, self.tiling.margin, height, width)
+            tile = self._run(pixels, outer).clamp(0, 1)
+            weight = torch.outer(*(_fade(size, 2 * self.tiling.margin) for size in tile.shape[2:]))
+            total[..., *outer] += tile * weight
+            weights[outer] += weight
+        return to_pixels(total.div_(weights), self.truncate)
+
+    @torch.no_grad()
+    def _run(self, pixels: np.ndarray, box: Box) -> Tensor:
+        device = next((parameter.device for parameter in self.network.parameters()), torch.device("cpu"))
+        base_filter = base_filter_of(self.network)
+        outer, inner = widened(box, reach_of(base_filter), *pixels.shape[:2])
+        context = to_tensor(pixels[outer]).to(device)
+        inputs = [context] if base_filter is None else [context, base_filter(context)]
+        image = context[..., *inner]
+        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):  # cuDNN's default keeps only 10 bits.
+            output = self.network(*(tensor[..., *inner] for tensor in inputs))
+        if not isinstance(output, Tensor) or output.shape != image.shape:
+            found = tuple(output.shape) if isinstance(output, Tensor) else type(output).__name__
+            raise UserError(f"the network must return a tensor of shape {tuple(image.shape)}, not {found}")
+        if not output.isfinite().all():
+            raise UserError("the network's output is not finite")
+        return output.cpu()
+
+
+def _fade(size: int, length: int) -> Tensor:
+    from_edge = torch.minimum(torch.arange(size), torch.arange(size).flip(0)) + 0.5
+    return torch.sin((from_edge / length).clamp(max=1) * math.pi / 2) ** 2

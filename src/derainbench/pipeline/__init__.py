@@ -1,0 +1,1 @@
+"""Runs the workflow's jobs, and forecasts their time."""
