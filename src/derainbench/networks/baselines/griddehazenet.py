@@ -9,10 +9,14 @@ _ROWS, _COLUMNS = 3, 6
 
 
 class GridDehazeNet(nn.Module):
-    """The first three columns pass features down to coarser rows, and the last three back up."""
+    """The first three columns pass features down to coarser rows, and the last three back up.
 
-    def __init__(self, width: int = 16) -> None:
+    The authors feed it 2 x image - 1. `signed_input=False` serves weights that version 0.1.0 trained on the image.
+    """
+
+    def __init__(self, width: int = 16, signed_input: bool = True) -> None:
         super().__init__()
+        self.signed_input = signed_input
         widths, half = [width * 2**row for row in range(_ROWS)], _COLUMNS // 2
         self.entry = nn.Sequential(conv(3, width), _DenseBlock(width, width))
         self.along = nn.ModuleList(_DenseBlock(w, width) for w in widths for _ in range(_COLUMNS - 1))
@@ -29,7 +33,7 @@ class GridDehazeNet(nn.Module):
         nn.init.constant_(last.get_parameter("bias"), 0.5)
 
     def forward(self, images: Tensor) -> Tensor:
-        half, rows = _COLUMNS // 2, [self.entry(images)]
+        half, rows = _COLUMNS // 2, [self.entry(2 * images - 1 if self.signed_input else images)]
         for row in range(_ROWS - 1):
             rows.append(self.down[row * half](rows[row]))
         for column in range(1, _COLUMNS):
