@@ -6,17 +6,10 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from derainbench.datasets.demo import DEMO_SETS
 from derainbench.images import image_files, is_writable_name, read_photo, write_photo
-from derainbench.methods.cards import Card
+from derainbench.methods.finding import DEFAULT_METHOD, find_weights
 from derainbench.methods.library import load_card
-from derainbench.methods.recipes import Recipe
 from derainbench.support.errors import UserError
-from derainbench.support.files import read_json
-from derainbench.support.locations import PROJECT, data_folder
-
-DEFAULT_METHOD = "everyday"
-SHIPPED_WEIGHTS = PROJECT / "models" / "weights"
 
 
 def plan_outputs(source: Path, output: Path) -> dict[Path, Path]:
@@ -52,24 +45,6 @@ def plan_outputs(source: Path, output: Path) -> dict[Path, Path]:
 
 def _writable(path: Path) -> Path:
     return path if is_writable_name(path) else path.with_name(f"{path.name}.png")
-
-
-def find_weights(card: Card) -> Path:
-    """The authors' weights if imported, else the longest run here on real data, else shipped ones, else a demo's."""
-    released = card.weights_for("") or next(iter(card.weights), None)
-    if released and (path := data_folder() / "weights" / released.file).exists():
-        return path
-    shipped = SHIPPED_WEIGHTS / f"{card.name}.safetensors"
-    runs = [(True, 0, shipped)] * shipped.exists()
-    for path in [*Path("runs").glob("*/run.json"), *Path("results").glob("*/runs/*/run.json")]:
-        record = read_json(path)
-        if record["card"]["name"].removesuffix("-longer") == card.name and record["data"]["task"] == card.tasks[0]:
-            pixels = Recipe(**record["card"]["recipe"]).pixels
-            runs.append((record["data"]["name"] not in DEMO_SETS, pixels, path.with_name("weights.safetensors")))
-    if not runs:
-        remedy = f"derainbench data fetch {card.name}" if released else f"derainbench train {card.name} --data NAME"
-        raise UserError(f"there are no trained weights for {card.title} here. Pass --weights FILE, or run: {remedy}")
-    return max(runs)[2]
 
 
 def restore(

@@ -1,7 +1,6 @@
 """Checkpoints and finished weights: safetensors files with a versioned, checksummed record."""
 
 import hashlib
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
@@ -11,23 +10,18 @@ import safetensors.torch
 import torch
 from torch import Tensor
 
-from derainbench.support.errors import UserError
-from derainbench.support.files import check_format, write_atomically
+from derainbench.methods.weights_records import ENTRY, DamagedFile, parse_record, read_entry, record_text
+from derainbench.support.files import write_atomically
 
-FORMAT = 1
-
-
-class DamagedFile(UserError):
-    pass
+__all__ = ["DamagedFile", "encode_tensors", "network_part", "read_tensors", "write_tensors"]
 
 
 def encode_tensors(tensors: Mapping[str, Tensor], record: Mapping[str, Any]) -> bytes:
     plain = {
         name: t.detach().to("cpu", copy=True, memory_format=torch.contiguous_format) for name, t in tensors.items()
     }
-    text = json.dumps({"format": FORMAT, **record})
-    # One entry, because safetensors writes several in an order that changes from run to run.
-    return safetensors.torch.save(plain, {"derainbench": f"{_checksum(plain, text)} {text}"})
+    text = record_text(record)
+    return safetensors.torch.save(plain, {ENTRY: f"{_checksum(plain, text)} {text}"})
 
 
 def write_tensors(path: Path, tensors: Mapping[str, Tensor], record: Mapping[str, Any]) -> None:
@@ -36,20 +30,15 @@ def write_tensors(path: Path, tensors: Mapping[str, Tensor], record: Mapping[str
 
 def read_tensors(path: Path) -> tuple[dict[str, Tensor], dict[str, Any]]:
     """The record is empty for a safetensors file from elsewhere."""
-    try:
-        with safetensors.safe_open(path, "pt") as file:
-            tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
-            entry = (file.metadata() or {}).get("derainbench")
-    except safetensors.SafetensorError as error:
-        raise DamagedFile(f"{path} is damaged: {error}") from error
+    entry = read_entry(path)
+    with safetensors.safe_open(path, "pt") as file:
+        tensors = {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
     if entry is None:
         return tensors, {}
-    checksum, _, text = entry.partition(" ")
+    checksum, text = entry
     if checksum != _checksum(tensors, text):
         raise DamagedFile(f"{path} is damaged: its checksum does not match")
-    record = json.loads(text)
-    check_format(path, record["format"], FORMAT)
-    return tensors, record
+    return tensors, parse_record(path, text)
 
 
 def _checksum(tensors: Mapping[str, Tensor], text: str) -> str:

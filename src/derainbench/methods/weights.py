@@ -12,7 +12,9 @@ from torch import Tensor, nn
 from derainbench.methods.building import build_network
 from derainbench.methods.cards import Card
 from derainbench.methods.library import load_card
+from derainbench.methods.released_formats import read_released
 from derainbench.methods.tensor_files import network_part, read_tensors
+from derainbench.methods.weights_records import method_of
 from derainbench.support.errors import UserError, some_of
 
 # Where training frameworks put the state dict. An average of the weights is preferred, as its authors do.
@@ -28,16 +30,15 @@ def load_method(path: Path, card: Card | None = None) -> tuple[Card, nn.Module]:
     tensors, record = read_tensors(path) if path.suffix.lower() == ".safetensors" else (None, {})
     if record:
         # Only a card on this machine may name code to run; the file supplies arguments and numbers.
-        card = card or load_card(record["card"]["name"].removesuffix("-longer"))
-        if card.network != record["card"]["network"]:
+        card = card or load_card(method_of(record))
+        if card.architecture != record["architecture"]:
             raise UserError(f"{path} holds weights of {record['card']['title']}, not of {card.title}")
         card = card.model_copy(update={"arguments": record["card"]["arguments"]})
     if card is None:
         raise UserError(f"{path} does not say which method it is for; pass --method")
     network = build_network(card)
     if tensors is None:
-        reader = getattr(network, "read_released_weights", None)
-        tensors = (reader(path) if reader else None) or _read_pickled(path)
+        tensors = read_released(path, card.architecture, network.state_dict()) or _read_pickled(path)
     load_strictly(
         network, network_part(tensors) if "progress" in record else tensors, f"{path} does not fit {card.title}"
     )

@@ -1,11 +1,8 @@
 """DerainNet (Fu et al., TIP 2017), in its first author's later TensorFlow form."""
 
-from pathlib import Path
-
 import torch
 from torch import Tensor, nn
 
-from derainbench.networks.baselines.tensorflow_files import read_tensorflow_data
 from derainbench.ops.filters import GuidedFilter
 from derainbench.ops.layers.pointwise import pointwise
 from derainbench.ops.padding import reflect
@@ -53,12 +50,6 @@ class DerainNet(nn.Module):
     def own_loss(self, images: Tensor, target: Tensor) -> Tensor:
         detail = _trimmed(self._derained(self._split(images)[1]), 6)
         return nn.functional.mse_loss(detail, _trimmed(self._split(target)[1], _BORDER))
-
-    def read_released_weights(self, path: Path) -> dict[str, Tensor] | None:
-        layers = {"conv2d": 0, "conv2d_1": 2, "conv2d_transpose": 4}
-        parts = {"kernel": "weight", "bias": "bias"}
-        names = {f"{layer}/{part}": f"body.{i}.{key}" for layer, i in layers.items() for part, key in parts.items()}
-        return read_tensorflow_data(path, names, self.state_dict())
 
 
 def _trimmed(images: Tensor, border: int) -> Tensor:

@@ -1,8 +1,5 @@
 """Dehazing by inverting the scattering model: the dark channel prior, and DehazeNet."""
 
-import math
-from pathlib import Path
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -10,7 +7,6 @@ from torch.nn import functional
 from derainbench.networks.baselines.pixels import luma
 from derainbench.ops.filters.edge_preserving import jointly_guided
 from derainbench.ops.padding import reflect
-from derainbench.support.errors import UserError
 
 
 def _airlight(images: Tensor, haziness: Tensor, share: float) -> Tensor:
@@ -52,23 +48,6 @@ class DehazeNet(nn.Module):
         transmission = self.ip(functional.max_pool2d(scales, 7, 1, 3)).clamp(0, 1)
         # The released program has no floor. This one only keeps the division finite.
         return _dehazed(images, transmission, _airlight(images, -transmission, 0.01), floor=1e-4)
-
-    def read_released_weights(self, path: Path) -> dict[str, Tensor] | None:
-        from scipy.io import loadmat, matlab
-
-        if path.suffix.lower() != ".mat":
-            return None
-        tensors = {}
-        try:
-            arrays = loadmat(path)
-            for name, _ in self.named_children():
-                weights = torch.from_numpy(arrays[f"weights_{name}"])
-                side = math.isqrt(weights.shape[1])  # MATLAB unfolds each kernel column by column.
-                tensors[f"{name}.weight"] = weights.reshape(len(weights), side, side, -1).permute(3, 0, 2, 1)
-                tensors[f"{name}.bias"] = torch.from_numpy(arrays[f"biases_{name}"]).flatten()
-        except (KeyError, ValueError, RuntimeError, OSError, matlab.MatReadError) as error:
-            raise UserError(f"{path} is not DehazeNet's dehaze.mat: {error}") from error
-        return tensors
 
 
 class _MirroredConv(nn.Conv2d):

@@ -1,0 +1,71 @@
+"""The one place where a method's weights are found. Imports no torch."""
+
+import shlex
+from contextlib import suppress
+from pathlib import Path
+
+from derainbench.datasets.assets import assets
+from derainbench.datasets.catalogue import Task
+from derainbench.datasets.demo import DEMO_SETS
+from derainbench.datasets.obtaining import import_command
+from derainbench.datasets.store import is_available, open_dataset
+from derainbench.methods.cards import Card, Weights
+from derainbench.methods.recipes import Recipe
+from derainbench.methods.weights_records import method_of, read_record
+from derainbench.support.errors import UserError
+from derainbench.support.locations import PROJECT
+
+DEFAULT_METHOD = "everyday"
+_LOCAL_RUNS = ("runs/*/weights.safetensors", "results/*/runs/*/weights.safetensors")
+
+
+def shipped_weights(method: str) -> Path:
+    return PROJECT / "models" / "weights" / f"{method}.safetensors"
+
+
+def find_weights(card: Card, test_set: str | None = None) -> Path:
+    """Released weights, else the longest training on real data, shipped or local, else the longest on a demo set."""
+    released = card.weights_for(test_set or "")
+    if released is None and test_set is None:
+        released = next(iter(card.weights), None)
+    if released is not None:
+        if (path := card.weights_path(released)).is_file():
+            return path
+        if not _is_optional(card, released):
+            raise UserError(
+                f"the card of {card.title} names the weights {released.file}, but there is no such file "
+                f"in {card.folder} or at {path}"
+            )
+    if trained := _trained_weights(card, _task(card, test_set)):
+        return max(trained, key=trained.__getitem__)
+    raise UserError(f"there are no trained weights for {card.title} here. Pass --weights FILE{_remedy(card, released)}")
+
+
+def _is_optional(card: Card, weights: Weights) -> bool:
+    """The project's cards name files that the user may not have fetched. The user's own name files that exist."""
+    return card.folder == (PROJECT / "baselines").resolve() and weights.file.startswith(f"{card.method}/")
+
+
+def _trained_weights(card: Card, task: Task) -> dict[Path, tuple[bool, int]]:
+    """Of each file: whether it was trained on real data, and on how many pixels."""
+    shipped, found = shipped_weights(card.method), {}
+    for path in [shipped, *sorted(path for pattern in _LOCAL_RUNS for path in Path().glob(pattern))]:
+        with suppress(UserError, OSError, KeyError, TypeError, ValueError):  # absent, damaged, or another tool's
+            record = read_record(path)
+            if path == shipped and record["architecture"] != card.architecture:
+                continue  # The user's card has replaced its namesake.
+            if method_of(record) == card.method and record["data"]["task"] == task:
+                found[path] = record["data"]["name"] not in DEMO_SETS, Recipe(**record["card"]["recipe"]).pixels
+    return found
+
+
+def _task(card: Card, test_set: str | None) -> Task:
+    return open_dataset(test_set).task if test_set and is_available(test_set) else card.tasks[0]
+
+
+def _remedy(card: Card, released: Weights | None) -> str:
+    if released is not None and card.method in assets():
+        return f", or run: {import_command(card.method)}"
+    if card.recipe is None:
+        return ""
+    return f", or run: derainbench train {shlex.quote(card.method)} --data NAME"
