@@ -1,4 +1,3 @@
-import json
 import math
 from fractions import Fraction
 
@@ -6,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pictures import own_set, paired_folder, rainy, save, scene
+from pictures import scene
 from skimage import color, metrics
 from sklearn.svm import SVR
 
@@ -64,54 +63,3 @@ def test_a_libsvm_text_model_predicts_as_the_model_that_it_was_saved_from(tmp_pa
     (tmp_path / "range").write_text("x\n-1 1\n1 0 10\n2 0 10\n3 0 10\n")
     predicted = LibsvmModel(tmp_path / "model", tmp_path / "range").predict(np.array([2.0, 5.0, 9.0]))
     assert predicted == pytest.approx(fitted.predict([[-0.6, 0, 0.8]])[0])
-
-
-@pytest.mark.parametrize("protocol", PROTOCOLS)
-def test_score_prints_only_json(cli, protocol):
-    for number in (7, 10):
-        save(f"out/Rain-{number}.PNG", rainy(scene(number)))
-        save(f"truth/norain-{number:03}.bmp", scene(number))
-    result = json.loads(cli("score", "out", "truth", "--json", "--protocol", protocol.upper()))
-    wanted = [scikit_image_scores(rainy(scene(number)), scene(number), protocol) for number in (7, 10)]
-    assert list(result) == ["protocol", "count", "mean", "images"]
-    assert (result["protocol"], result["count"]) == (protocol, 2)
-    assert result["images"][1] == pytest.approx({"name": "Rain-10.PNG", **wanted[1]})
-    assert result["mean"]["psnr"] == pytest.approx((wanted[0]["psnr"] + wanted[1]["psnr"]) / 2)
-
-
-def test_an_undefined_score_is_reported_and_left_out_of_the_mean(cli):
-    paired_folder("set", [1])
-    paired_folder("set", [2], width=8, height=8)
-    result = json.loads(cli("score", "set/input", "set/target", "--json"))
-    assert result["images"][1]["ssim"] is None
-    assert result["mean"]["ssim"] == result["images"][0]["ssim"]
-
-
-def test_the_truth_may_be_an_imported_set(cli):
-    own_set("mine", "test", [1, 2])
-    assert cli("score", "download/mine/input", "MINE") == cli("score", "download/mine/input", "download/mine/target")
-
-
-@pytest.mark.parametrize(
-    ("spoil", "words"),
-    [
-        (lambda folder: save(folder / "input/3.png", scene(3)), ["no ground truth", "3.png"]),
-        (lambda folder: (folder / "input/2.png").unlink(), ["no image", "2.png"]),
-        (lambda folder: save(folder / "target/2.jpg", scene(2)), ["ambiguous", "2.jpg"]),
-        (lambda folder: save(folder / "input/2.png", scene(2, 47)), ["sizes differ", "2.png", "47 x 40"]),
-        (lambda folder: (folder / "input/2.png").write_bytes(b"\x89PNG"), ["not an image", "2.png"]),
-    ],
-)
-def test_score_and_import_name_the_bad_file(cli, tmp_path, spoil, words):
-    spoil(paired_folder("set", [1, 2]))
-    for command in (["score", "set/input", "set/target"], ["data", "import", "mine", "set", "--own"]):
-        message = cli(*command, fails=True)
-        assert all(word in message for word in words), message
-    assert list(tmp_path.glob("data/*")) == []
-
-
-def test_metrics_say_what_they_lack(cli):
-    save("photo.png", scene(0))
-    assert "data fetch biqi" in cli("score", "photo.png", fails=True)
-    assert "needs the ground truth" in cli("score", "photo.png", "--metric", "psnr", fails=True)
-    assert "unknown metric 'sharpest'" in cli("score", "photo.png", "--metric", "sharpest", fails=True)

@@ -1,7 +1,7 @@
 """The command that scores the user's own images."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, Option
 
@@ -18,7 +18,11 @@ def score(
     """Score images. By default PSNR and SSIM, or BIQI if there is no truth."""
     from derainbench.measure import folders
 
-    result = folders.score(restored, truth, protocol, metric or ())
+    print_scores(folders.score(restored, truth, protocol, metric or ()), as_json)
+
+
+def print_scores(result: dict[str, Any], as_json: bool) -> None:
+    """`result` is from `folders.summarise_scores`."""
     metrics = list(result["mean"])
     for name in metrics:
         if undefined := sum(image[name] is None for image in result["images"]):
@@ -29,5 +33,8 @@ def score(
     def formatted(row: dict[str, float | None]) -> list[str]:
         return ["undefined" if row[name] is None else f"{row[name]:.{4 if name == 'ssim' else 3}f}" for name in metrics]
 
-    mean = [f"mean of {result['count']}, protocol {result['protocol']}", *formatted(result["mean"])]
+    label = f"mean of {result['count']}"
+    if result["protocol"]:
+        label += f", protocol {result['protocol']}"
+    mean = [label, *formatted(result["mean"])]
     print_columns([["image", *metrics], *([row["name"], *formatted(row)] for row in result["images"]), mean])

@@ -2,7 +2,7 @@
 
 import math
 import statistics
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from derainbench.support.errors import UserError
 from derainbench.support.parallel import map_images
 
 Metric = Callable[[np.ndarray, Any], float]
+ImageScores = tuple[str, Mapping[str, float]]  # an image's name, and its score by metric
 Truth = tuple[Path, Callable[[], np.ndarray]]
 
 
@@ -25,18 +26,27 @@ def score(restored: Path, truth: Path | None, protocol: str = "y", metrics: Sequ
     names = dict.fromkeys(name.casefold() for name in metrics or (fidelity.METRICS if truth else ["biqi"]))
     functions = {name: _metric(name, protocol, truth is not None) for name in names}
 
-    def score_image(match: tuple[Path, Truth | None]) -> dict[str, Any]:
+    def score_image(match: tuple[Path, Truth | None]) -> ImageScores:
         path, reference = match
         pixels, true_pixels = read_image(path), None
         if reference:
             check_same_size(pixels, true_pixels := reference[1](), path, reference[0])
         values = {name: function(pixels, true_pixels) for name, function in functions.items()}
-        return {"name": path.name} | {name: None if math.isnan(value) else value for name, value in values.items()}
+        return path.name, values
 
-    images = map_images(score_image, _matches(restored, truth), "scoring")
-    defined = {name: [image[name] for image in images if image[name] is not None] for name in names}
-    means = {name: statistics.fmean(values) if values else None for name, values in defined.items()}
-    return {"protocol": protocol, "count": len(images), "mean": means, "images": images}
+    return summarise_scores(map_images(score_image, _matches(restored, truth), "scoring"), protocol)
+
+
+def summarise_scores(rows: Sequence[ImageScores], protocol: str) -> dict[str, Any]:
+    """The JSON of `score`. A score that is NaN becomes None, and stays out of the mean."""
+    images = [
+        {"name": name} | {metric: None if math.isnan(value) else value for metric, value in values.items()}
+        for name, values in rows
+    ]
+    defined = {metric: [row[metric] for _, row in rows if not math.isnan(row[metric])] for metric in rows[0][1]}
+    means = {metric: statistics.fmean(values) if values else None for metric, values in defined.items()}
+    has_protocol = any(metric in fidelity.METRICS for metric in means)
+    return {"protocol": protocol if has_protocol else None, "count": len(images), "mean": means, "images": images}
 
 
 def _metric(name: str, protocol: str, has_truth: bool) -> Metric:
