@@ -116,14 +116,14 @@ def fetch(
 ) -> None:
     """Download, verify and import."""
     from derainbench.datasets.assets import assets
-    from derainbench.datasets.catalogue import Source, canonical_name, catalogue
+    from derainbench.datasets.catalogue import Download, canonical_name, catalogue
     from derainbench.datasets.importing.fetching import fetched
     from derainbench.support.errors import unknown_name
 
     name = canonical_name(name)
     if (entry := catalogue().get(name) or assets().get(name)) is None:
         raise unknown_name("data set", name, [*catalogue(), *assets()])
-    source = Source(url=url, commit=commit, sha256=sha256) if url else entry.source
+    source = Download(url=url, commit=commit, sha256=sha256) if url else entry.source
     by_hand = f"Download it from {entry.page} and run: derainbench data import {name} PATH"
     if source is None:
         raise UserError(f"{entry.title} has no direct link. {by_hand}")
@@ -133,7 +133,7 @@ def fetch(
             _import(name, path, None, replace, pinned_only=source.sha256 is None)
     except UserError as error:
         raise UserError(f"{error}\n{by_hand}") from error
-    digests = [split.digest for split in catalogue()[name].splits.values()] if name in catalogue() else [name]
+    digests = [split.content_digest for split in catalogue()[name].splits.values()] if name in catalogue() else [name]
     if not (source.commit or source.sha256 or all(digests)):
         say("no checksum is on record for this download; its layout and count were checked")
     _track(track)

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from derainbench.datasets.catalogue import Source
+from derainbench.datasets.catalogue import Download
 from derainbench.support.locations import data_folder
 from derainbench.support.schema import Schema, read_yaml, validated
 
@@ -13,7 +13,7 @@ ALL_WEIGHTS = "weights"
 class Asset(Schema):
     title: str
     page: str
-    source: Source | None = None
+    source: Download | None = None
     files: dict[str, str]
 
     @property

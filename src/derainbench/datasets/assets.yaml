@@ -5,7 +5,7 @@ biqi:
   source:
     url: https://github.com/dsoellinger/blind_image_quality_toolbox
     commit: 4d12c43c77bba538f684df0b62621e9350854c43
-    folders: [+biqi]
+    paths: [+biqi]
   files:
     biqi/model_89: 0b71eca8d461c39144b198d602f1b69f7f671e0f107749ebeb067f43d91d510e
     biqi/model_89_blur: 97a2a40d4462ee1d0f03da1fff52af79c008b16d17adc6e3611a005c54dcd5a5
@@ -24,7 +24,7 @@ prenet:
   source:
     url: https://github.com/csdwren/PReNet
     commit: 6d908d1e3c7ff5c26fee624112297ad1c8603ca7
-    folders: [logs/Rain100L/PReNet6, logs/Rain100H/PReNet6, logs/Rain1400/PReNet6]
+    paths: [logs/Rain100L/PReNet6, logs/Rain100H/PReNet6, logs/Rain1400/PReNet6]
   files:
     weights/prenet/Rain100H/net_latest.pth: 127c0098787c5272f1f8583f6c5202e7ef674f750cd145a1691912a6d9e96210
     weights/prenet/Rain100L/net_latest.pth: cb9b743bb33cf6e5c56ba45f8ade93add46266dea9fa582e1934dc5eed942333
@@ -36,7 +36,7 @@ derainnet:
   source:
     url: https://github.com/xueyangfu/xueyangfu.github.io
     commit: 5cd918be695654e2048ba3e7ed1b86e3b5474259
-    folders: [paper/2017/tip]
+    paths: [paper/2017/tip]
   files:
     weights/derainnet/model.data-00000-of-00001: 6e1a0f3260102771d6c5e6b8801cf7cb6b2504f370ff72e32d13ffff62ae9262
 
@@ -46,7 +46,7 @@ ddn:
   source:
     url: https://github.com/xueyangfu/xueyangfu.github.io
     commit: 5cd918be695654e2048ba3e7ed1b86e3b5474259
-    folders: [paper/2017/cvpr]
+    paths: [paper/2017/cvpr]
   files:
     weights/ddn/model.data-00000-of-00001: 0a1b3fab590369026ff857cd9450e381d37e1beecc4a1457c275ce1355cec3df
 
@@ -56,9 +56,11 @@ umrl:
   source:
     url: https://github.com/rajeevyasarla/UMRL--using-Cycle-Spinning
     commit: f64fd3f2d4f75339136bbc6ff3a705a72abe3e2a
-    folders: [pre_trained]
+    paths: [pre_trained]
   files:
+    weights/umrl/Net_DIDMDN.pth: 7e985ef46c20ca261cd1a0503c2c038af397d01217069ed905e57cb22c29c6d7
     weights/umrl/Net_JORDER.pth: 4bde66db92364e14f4e33e13924f4f46df422638ddfa4f9f5879565aed47cae9
+    weights/umrl/Net_Rain800.pth: 59f7dd2a608ea6c7313563bd0d262841b8923087fdec2348c7a0d556696d2e54
 
 zero-dce:
   title: Zero-DCE's released weights
@@ -66,7 +68,7 @@ zero-dce:
   source:
     url: https://github.com/Li-Chongyi/Zero-DCE
     commit: e0f4adc54d0f23348c4a9b84acc08fe8778d5bfd
-    folders: [Zero-DCE_code/snapshots]
+    paths: [Zero-DCE_code/snapshots]
   files:
     weights/zero-dce/Epoch99.pth: a4395acb874f320375d9704997cef874eaaaaa26a1777ceb29a92b70f74c3612
 
@@ -76,7 +78,7 @@ fecnet:
   source:
     url: https://github.com/KevinJ-Huang/FECNet
     commit: fc5a9eb224c448d190919558cc87ea7b7447f7f4
-    folders: [FastFourierLOL/pretrain]
+    paths: [FastFourierLOL/pretrain]
   files:
     weights/fecnet/0_bestavg.pth: 3beed0ca4b6d883934bce04815762f8b059d4cdea10ff6d75a284224b26d753a
 
@@ -86,6 +88,6 @@ dehazenet:
   source:
     url: https://github.com/caibolun/DehazeNet
     commit: 86f8b7359621654dce8d6fded8f38888b3c22c3e
-    folders: [dehaze.mat]
+    paths: [dehaze.mat]
   files:
     weights/dehazenet/dehaze.mat: 1a8b2d928edc3fb9992f4a598002cc87897fcbda003510583bdab1008e44b602

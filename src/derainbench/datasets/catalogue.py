@@ -14,7 +14,7 @@ SplitName = Literal["train", "test"]
 Task = Literal["rain", "dark", "haze"]
 
 
-class Layout(Schema):
+class FilePatterns(Schema):
     """Regular expressions for the end of a file's path, in lower case and without the extension.
 
     Group 1 is the file's name within the set. Whatever comes before the match is the set's root folder.
@@ -29,20 +29,20 @@ class Layout(Schema):
 class SplitEntry(Schema):
     count: int | None = None
     folders: list[str] = Field(default_factory=list)  # names that its root folder goes by
-    layouts: list[Layout]
+    layouts: list[FilePatterns]
     sizes: list[tuple[int, int]] = Field(default_factory=list)  # every width x height that occurs
     input_psnr: tuple[Literal["y", "rgb"], float] | None = None
-    digest: str | None = None  # of the copy that data.dvc pins
+    content_digest: str | None = None  # of the pinned copy
     tested_on: list[str] = Field(default_factory=list)  # the test sets that papers pair this training set with
     leaks: dict[str, list[str]] = Field(default_factory=dict)  # by test set, the images that show its scenes
 
 
-class Source(Schema):
-    """A direct link, or folders of a git repository at one commit."""
+class Download(Schema):
+    """A direct link, or a part of a git repository at one commit."""
 
     url: str
     commit: str | None = None
-    folders: list[str] = Field(default_factory=list)
+    paths: list[str] = Field(default_factory=list)  # from the repository's top, with wildcards; empty for all
     sha256: str | None = None
 
 
@@ -51,7 +51,8 @@ class SetEntry(Schema):
     task: Task = "rain"
     credit: str = ""
     page: str = ""  # where a person can download it
-    source: Source | None = None
+    source: Download | None = None
+    truth_source: Download | None = None  # if `source` has only the inputs
     splits: dict[SplitName, SplitEntry]
 
 

@@ -16,14 +16,14 @@ rain100l:
   source:
     url: https://github.com/Arvaesri/PreNet
     commit: c12ee08192112e7ddd642bb70f8f93c99994cc82
-    folders: [datasets/test/Rain100L]
+    paths: [datasets/test/Rain100L]
   splits:
     test:
       count: 100
       layouts: &jorder_layouts [*rainy_subfolder, *rain_and_norain, *one_folder, *two_folders]
       sizes: &bsd_sizes [[481, 321], [321, 481]]
       input_psnr: [y, 26.901]
-      digest: 8d470b633d70
+      content_digest: 4ea8f33b9196
 
 rain100h:
   title: Rain100H
@@ -37,9 +37,25 @@ raintrainl:
   title: RainTrainL
   credit: *jorder
   page: *prenet_mirror
-  source: {url: "http://www.icst.pku.edu.cn/struct/att/RainTrainL.zip"}
+  source:  # Its rainy files are those of Rain200L's test half.
+    url: https://github.com/KaneWANG0816/RGR
+    commit: 94a45b7b40cfc6f1f2cb2451f5c683f21feaab56
+    paths: [rain100L/train/small]
   splits:
-    train: {count: 200, tested_on: [rain100l], layouts: *jorder_layouts}
+    train:
+      count: 200
+      tested_on: [rain100l]
+      # The first is RCDNet's. It yields the authors' names, so that either copy gives the same runs.
+      layouts: [{input: 'rain/no(rain-\d+)', target: 'norain/(norain-\d+)'}, *rainy_subfolder, *rain_and_norain, *one_folder, *two_folders]
+      sizes: *bsd_sizes
+      input_psnr: [y, 26.708]
+      content_digest: 129933a04639
+      leaks:
+        test100: &raintrainl_in_test100 [
+          rain-5, rain-8, rain-9, rain-12, rain-14, rain-25, rain-34, rain-35, rain-38, rain-51, rain-55, rain-58,
+          rain-63, rain-69, rain-82, rain-94, rain-96, rain-99, rain-100, rain-102, rain-103, rain-104, rain-110,
+          rain-118, rain-119, rain-123, rain-125, rain-127, rain-138, rain-139, rain-149, rain-161, rain-171,
+          rain-193, rain-195, rain-196]
 
 raintrainh:
   title: RainTrainH
@@ -109,16 +125,17 @@ rain800:
   source:
     url: https://github.com/TheLethargicOwl/Single-Image-De-Raining-Keras
     commit: 8978c8439543532d6992be96f931a45776ef8239
-    folders: [dataset/rain/training]
+    paths: [dataset/rain/training]
   splits:
     train:
       count: 700
       folders: [training, train]
       layouts: [*two_folders, *clean_on_the_left]
       input_psnr: [y, 22.938]
-      digest: 38dfa0ac89f9
+      content_digest: 5ce700e5094f
       leaks:
-        rain100l: [12, 13, 52, 81, 150, 166, 181, 185, 237, 261, 305, 376, 458]
+        rain100l: &rain800_in_rain100 [12, 13, 52, 81, 150, 166, 181, 185, 237, 261, 305, 376, 458]
+        rain100h: *rain800_in_rain100
         test100: [460]
 
 test100:
@@ -128,21 +145,21 @@ test100:
   source:
     url: https://github.com/TheLethargicOwl/Single-Image-De-Raining-Keras
     commit: 8978c8439543532d6992be96f931a45776ef8239
-    folders: [dataset/rain/test_syn]
+    paths: [dataset/rain/test_syn]
   splits:
     test:
       count: 100
       folders: [test_syn, test]
       layouts: [*two_folders, *clean_on_the_left]
       input_psnr: [y, 22.590]
-      digest: e3a29002b204
+      content_digest: 6d47e7a66b66
 
 rain13k:
   title: Rain13K
   credit: Jiang et al. (MSPFN), CVPR 2020, from earlier sets
   page: https://drive.google.com/file/d/14BidJeG4nSNuFNFDf99K-7eErCq4i47t/view
   splits:
-    train: {count: 13712, folders: [train], layouts: [*two_folders]}
+    train: {count: 13711, folders: [train], layouts: [*two_folders]}
 
 practical15:
   title: Practical15
@@ -159,7 +176,7 @@ real-rain:
   source:
     url: https://github.com/wwzjer/Semi-supervised-IRR
     commit: dca2a894142de69e2697ab11d7645581b22d54f8
-    folders: [data/rainy_image_dataset/real_input]
+    paths: [data/rainy_image_dataset/real_input]
   splits:
     test: {count: 147, folders: [real_input], layouts: [{input: '([^/]+)'}]}
 
@@ -181,7 +198,7 @@ lol-v1:
       layouts: [*lol, *two_folders]
       sizes: [[600, 400]]
       input_psnr: [rgb, 7.773]
-      digest: 16174fc734c1
+      content_digest: 22a38f585a27
 
 lol-v2-syn:
   title: LOL-v2-syn

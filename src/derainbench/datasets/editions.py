@@ -11,7 +11,7 @@ _PSNR_OF_ANOTHER_SET = 1.0
 def edition_label(split: Split) -> str:
     """How the split differs from the published set; empty if it does not."""
     entry = split.entry
-    if entry is None or split.digest == entry.digest:
+    if entry is None or split.content_digest == entry.content_digest:
         return ""
     differences, count = [], len(split.pairs)
     if entry.count and count != entry.count:
@@ -20,7 +20,7 @@ def edition_label(split: Split) -> str:
         differences.append("different edition: images of {} x {}".format(*max(odd)))
     elif abs(gap := _psnr_gap(split)) > _PSNR_TOLERANCE:
         differences.append(f"different edition: input PSNR off by {gap:+.3f} dB")
-    elif entry.digest and not differences:
+    elif entry.content_digest and not differences:
         differences.append("not the pinned copy: same size and input PSNR, other bytes")
     return "; ".join(differences)
 

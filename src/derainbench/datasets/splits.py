@@ -40,6 +40,11 @@ class Split:
         return digest(list(self.pair_digests.items()))
 
     @property
+    def content_digest(self) -> str:
+        """The same for the same files under any names."""
+        return digest(sorted(self.pair_digests.values()))
+
+    @property
     def entry(self) -> SplitEntry | None:
         known = catalogue().get(self.dataset)
         return known.splits.get(self.name) if known else None

@@ -5,7 +5,7 @@ import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 
-from derainbench.datasets.catalogue import Layout, SetEntry, SplitEntry, SplitName, catalogue, squeezed
+from derainbench.datasets.catalogue import FilePatterns, SetEntry, SplitEntry, SplitName, catalogue, squeezed
 from derainbench.datasets.naming import match_names, name_key, natural_order
 from derainbench.datasets.pairs import Pair, Role
 from derainbench.images import image_files
@@ -16,18 +16,18 @@ _TRUTH_FOLDERS = "target|targets|gt|norain|clean|clear|ground_truth|groundtruth|
 _SPLIT_FOLDERS: dict[SplitName, list[str]] = {"train": ["train", "training"], "test": ["test", "testing"]}
 
 
-def own_layouts(left: Role | None, unpaired: bool) -> list[Layout]:
+def own_layouts(left: Role | None, unpaired: bool) -> list[FilePatterns]:
     """For a set that the catalogue does not know."""
     if left or unpaired:
-        return [Layout(input="([^/]+)", left=left)]
+        return [FilePatterns(input="([^/]+)", left=left)]
     return [
-        Layout(input=f"(?:{_INPUT_FOLDERS})/([^/]+)", target=f"(?:{_TRUTH_FOLDERS})/([^/]+)"),
+        FilePatterns(input=f"(?:{_INPUT_FOLDERS})/([^/]+)", target=f"(?:{_TRUTH_FOLDERS})/([^/]+)"),
         *catalogue()["rain100l"].splits["test"].layouts,
-        Layout(input=r"([^/]+)[_-](?:rain|rainy|hazy|input)", target=r"([^/]+)[_-](?:gt|clean|norain|target)"),
+        FilePatterns(input=r"([^/]+)[_-](?:rain|rainy|hazy|input)", target=r"([^/]+)[_-](?:gt|clean|norain|target)"),
     ]
 
 
-def own_splits(layouts: list[Layout]) -> dict[SplitName, SplitEntry]:
+def own_splits(layouts: list[FilePatterns]) -> dict[SplitName, SplitEntry]:
     return {name: SplitEntry(folders=folders, layouts=layouts) for name, folders in _SPLIT_FOLDERS.items()}
 
 
@@ -35,7 +35,7 @@ def own_splits(layouts: list[Layout]) -> dict[SplitName, SplitEntry]:
 class _Candidate:
     """The files that one layout finds under one root folder, with their names in the set."""
 
-    layout: Layout
+    layout: FilePatterns
     root: str
     files: dict[str, dict[Path, str]] = field(default_factory=lambda: {"input": {}, "target": {}, "ignore": {}})
 
@@ -79,7 +79,7 @@ def _comparable(source: Path, path: Path) -> str:
     return unicodedata.normalize("NFC", str(relative.with_suffix("")))
 
 
-def _candidates(files: dict[Path, str], layouts: list[Layout]) -> list[_Candidate]:
+def _candidates(files: dict[Path, str], layouts: list[FilePatterns]) -> list[_Candidate]:
     candidates: dict[tuple[int, str], _Candidate] = {}
     for index, layout in enumerate(layouts):
         for role in ("input", "target", "ignore"):
@@ -120,7 +120,7 @@ def _describe(entry: SetEntry) -> str:
         pattern = re.sub(r"\(\?:([^()|]*)[^()]*\)\??", r"\1", pattern.replace(r"\d+", "N").replace("[^/]+", "NAME"))
         return re.sub(r"[()?]", "", pattern)
 
-    def example(layout: Layout) -> str:
+    def example(layout: FilePatterns) -> str:
         if layout.target:
             return f"{readable(layout.input)} with {readable(layout.target)}"
         return readable(layout.input) + (" with both images side by side" if layout.left else "")

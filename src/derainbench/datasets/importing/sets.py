@@ -46,8 +46,8 @@ def import_dataset(
                 split = Split(name, split_name, entry.task, folder, tuple(pairs))
                 _ = split.survey  # Reads every file, while errors can still name the user's own.
                 refuse_if_another_set(split, source)
-                if pinned_only and split.entry and split.entry.digest not in (None, split.digest):
-                    raise UserError(f"wrong checksum: {entry.title} should be {split.entry.digest}, not {split.digest}")
+                if pinned_only and (pin := entry.splits[split_name].content_digest) not in (None, split.content_digest):
+                    raise UserError(f"wrong checksum: {entry.title} should be {pin}, not {split.content_digest}")
         except UserError as error:
             raise UserError(str(error).replace(str(folder), str(source))) from error
         staged = scratch / "staged"
