@@ -8,9 +8,9 @@ import pytest
 from derainbench.datasets.demo import bundled_photo
 from derainbench.datasets.leaks import find_leaks
 from derainbench.datasets.store import open_dataset
+from derainbench.measure.no_reference import biqi
 from derainbench.measure.subjects import Subject
 from derainbench.methods.library import load_card
-from derainbench.metrics.biqi import biqi
 from derainbench.metrics.fidelity import fidelity
 from derainbench.support.locations import PROJECT
 

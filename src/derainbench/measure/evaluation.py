@@ -37,7 +37,7 @@ def evaluate(
             raise UserError(f"{subject.name} on {pair.input}: {error}") from error
         scores = {} if truth is None else {name: fidelity(restored, truth, name) for name in PROTOCOLS}
         if with_biqi:
-            from derainbench.metrics.biqi import biqi
+            from derainbench.measure.no_reference import biqi
 
             scores[NO_REFERENCE] = {"biqi": biqi(restored)}
         rows += [

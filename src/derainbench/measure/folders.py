@@ -54,7 +54,7 @@ def _metric(name: str, protocol: str, has_truth: bool) -> Metric:
     if name in fidelity.METRICS:
         function, needs_truth = partial(getattr(fidelity, name), protocol=protocol), True
     elif name == "biqi":
-        from derainbench.metrics.biqi import biqi
+        from derainbench.measure.no_reference import biqi
 
         return lambda restored, _: biqi(restored)
     else:

@@ -10,17 +10,15 @@ import pywt
 from scipy.special import gamma
 
 from derainbench.metrics.libsvm_model import LibsvmModel
-from derainbench.support.errors import UserError
-from derainbench.support.locations import data_folder
 
 _MATLAB_GREY = np.array([0.298936021293775, 0.587043074451121, 0.114020904255103])
 _SHAPES = np.arange(200, 10001) / 1000
 _SHAPE_RATIOS = gamma(1 / _SHAPES) * gamma(3 / _SHAPES) / gamma(2 / _SHAPES) ** 2
 
 
-def biqi(pixels: np.ndarray) -> float:
+def biqi(pixels: np.ndarray, models_folder: Path) -> float:
     """NaN where the index has no value: an image that is under 16 pixels a side, flat, or all blocks."""
-    classifier, jpeg2000, noise, blur, fading = _models(data_folder() / "biqi")
+    classifier, jpeg2000, noise, blur, fading = _models(models_folder.resolve())
     grey = np.floor(pixels @ _MATLAB_GREY + 0.5)
     if not math.isfinite(jpeg := jpeg_score(grey)):
         return math.nan
@@ -33,8 +31,6 @@ def biqi(pixels: np.ndarray) -> float:
 
 @cache
 def _models(folder: Path) -> list[LibsvmModel]:
-    if not folder.is_dir():
-        raise UserError(f"BIQI's fitted models are not in {folder}. Run: derainbench data fetch biqi")
     kinds = ("", "_jp2k", "_wn", "_blur", "_ff")
     return [LibsvmModel(folder / f"model_89{kind}", folder / f"range2{kind}") for kind in kinds]
 
