@@ -10,6 +10,7 @@ from derainbench.datasets.demo import DEMO_SETS
 from derainbench.datasets.obtaining import import_command
 from derainbench.datasets.store import is_available, open_dataset
 from derainbench.methods.cards import Card, Weights
+from derainbench.methods.library import load_card
 from derainbench.methods.recipes import Recipe
 from derainbench.methods.weights_records import method_of, read_record
 from derainbench.support.errors import UserError
@@ -21,6 +22,16 @@ _LOCAL_RUNS = ("runs/*/weights.safetensors", "results/*/runs/*/weights.safetenso
 
 def shipped_weights(method: str) -> Path:
     return PROJECT / "models" / "weights" / f"{method}.safetensors"
+
+
+def choose_method(method: str | None, weights: Path | None) -> tuple[Card | None, Path | None]:
+    """What the user left open, filled in. There is no card if the file is to name it, and no file if none is needed."""
+    if method is None and weights is None:
+        return load_card(DEFAULT_METHOD), shipped_weights(DEFAULT_METHOD)
+    card = load_card(method) if method else None
+    if weights is None and card and card.network and card.learns:
+        weights = find_weights(card)
+    return card, weights
 
 
 def find_weights(card: Card, test_set: str | None = None) -> Path:
@@ -38,7 +49,8 @@ def find_weights(card: Card, test_set: str | None = None) -> Path:
             )
     if trained := _trained_weights(card, _task(card, test_set)):
         return max(trained, key=trained.__getitem__)
-    raise UserError(f"there are no trained weights for {card.title} here. Pass --weights FILE{_remedy(card, released)}")
+    remedy = f"Pass --weights FILE (weights=FILE in Python){_other_remedy(card, released)}"
+    raise UserError(f"there are no trained weights for {card.title} here. {remedy}")
 
 
 def _is_optional(card: Card, weights: Weights) -> bool:
@@ -63,7 +75,7 @@ def _task(card: Card, test_set: str | None) -> Task:
     return open_dataset(test_set).task if test_set and is_available(test_set) else card.tasks[0]
 
 
-def _remedy(card: Card, released: Weights | None) -> str:
+def _other_remedy(card: Card, released: Weights | None) -> str:
     if released is not None and card.method in assets():
         return f", or run: {import_command(card.method)}"
     if card.recipe is None:

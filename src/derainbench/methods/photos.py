@@ -7,8 +7,7 @@ from pathlib import Path
 from tqdm import tqdm
 
 from derainbench.images import image_files, is_writable_name, read_photo, write_photo
-from derainbench.methods.finding import DEFAULT_METHOD, find_weights
-from derainbench.methods.library import load_card
+from derainbench.methods.finding import choose_method
 from derainbench.support.errors import UserError
 
 
@@ -52,20 +51,15 @@ def restore(
 ) -> list[UserError]:
     """Restores every image that it can, and returns the errors of the others."""
     outputs = plan_outputs(source, output)
-    card = load_card(method or DEFAULT_METHOD) if method or weights is None else None
-    if card and card.network and card.learns and weights is None:
-        say(f"using {(weights := find_weights(card))}")
+    card, found = choose_method(method, weights)
+    if found != weights:
+        say(f"using {found}")
 
-    from derainbench.methods.building import build_network
     from derainbench.methods.tiling import Restorer
-    from derainbench.methods.weights import load_method
+    from derainbench.methods.weights import ready_method
     from derainbench.ops.tensors import best_device
 
-    if weights is not None:
-        card, network = load_method(weights, card)
-    else:
-        assert card is not None
-        network = build_network(card)
+    card, network = ready_method(card, found)
     restorer, failures = Restorer(network.to(best_device()), card.tiling), []
     with tqdm(total=len(outputs), desc="restoring", bar_format=_BAR, disable=None) as bar:
         for done, (path, target) in enumerate(outputs.items(), 1):

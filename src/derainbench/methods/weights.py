@@ -1,24 +1,28 @@
-"""Loads weights safely and strictly: no pickle is executed, and no tensor is left as it was initialised."""
+"""From a file of weights to a network. Only a card on this machine names code; the file gives arguments and numbers."""
 
-import pickle
-import zipfile
+import inspect
+import logging
+import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import nn
 
 from derainbench.methods.building import build_network
 from derainbench.methods.cards import Card
-from derainbench.methods.library import load_card
+from derainbench.methods.library import CardLibrary
+from derainbench.methods.pickles import read_pickled
 from derainbench.methods.released_formats import read_released
+from derainbench.methods.state_dicts import fitting_entry
 from derainbench.methods.tensor_files import network_part, read_tensors
 from derainbench.methods.weights_records import method_of
-from derainbench.support.errors import UserError, some_of
+from derainbench.support.errors import UserError
 
-# Where training frameworks put the state dict. An average of the weights is preferred, as its authors do.
-_WRAPPERS = ("params_ema", "params", "state_dict")
+# A warning reaches standard error in any program, with no logging set up.
+_say = logging.getLogger(__name__).warning
 
 
 def load_method(path: Path, card: Card | None = None) -> tuple[Card, nn.Module]:
@@ -27,51 +31,58 @@ def load_method(path: Path, card: Card | None = None) -> tuple[Card, nn.Module]:
         path = path.with_suffix(".data-00000-of-00001")
     if not path.is_file():
         raise UserError(f"{path}: no such weights file")
-    tensors, record = read_tensors(path) if path.suffix.lower() == ".safetensors" else (None, {})
-    if record:
-        # Only a card on this machine may name code to run; the file supplies arguments and numbers.
-        card = card or load_card(method_of(record))
-        if card.architecture != record["architecture"]:
-            raise UserError(f"{path} holds weights of {record['card']['title']}, not of {card.title}")
-        card = card.model_copy(update={"arguments": record["card"]["arguments"]})
+    content, record = read_tensors(path) if path.suffix.lower() == ".safetensors" else (None, {})
+    if content and "progress" in record:
+        content = network_part(content)
     if card is None:
-        raise UserError(f"{path} does not say which method it is for; pass --method")
-    network = build_network(card)
-    if tensors is None:
-        tensors = read_released(path, card.architecture, network.state_dict()) or _read_pickled(path)
-    load_strictly(
-        network, network_part(tensors) if "progress" in record else tensors, f"{path} does not fit {card.title}"
-    )
+        card = _recorded_card(path, record)
+    with torch.random.fork_rng(devices=[]):  # The initial values are replaced, so they take none of the caller's.
+        card, network = _built_as_recorded(path, card, record) if record else (card, build_network(card))
+    expected = network.state_dict()
+    if content is None:
+        content = read_released(path, card.architecture, expected) or read_pickled(path)
+    entry = fitting_entry(content, expected, path, card.title)
+    network.load_state_dict(entry.tensors)
+    if entry.name:
+        _say("%s: using the tensors under '%s'", path, entry.name)
+    if record and method_of(record) != card.method:
+        _say("%s was trained as '%s', not as '%s'", path, method_of(record), card.method)
     return card, network.eval()
 
 
-def _read_pickled(path: Path) -> dict[str, Tensor]:
-    try:
-        content: Any = torch.load(path, map_location="cpu", weights_only=True)
-    except pickle.UnpicklingError as error:
-        raise UserError(f"{path} is not a file of plain tensors; loading anything else could run code") from error
-    except (RuntimeError, EOFError, zipfile.BadZipFile, ValueError, KeyError, IndexError, OSError) as error:
-        raise UserError(f"{path} is damaged, or is not a PyTorch weights file") from error
-    if isinstance(content, Mapping):
-        content = next((content[key] for key in _WRAPPERS if isinstance(content.get(key), Mapping)), content)
-    if not isinstance(content, Mapping) or not all(isinstance(value, Tensor) for value in content.values()):
-        raise UserError(f"{path} holds no state dict, either bare or under {', '.join(_WRAPPERS)}")
-    return {str(name): tensor for name, tensor in content.items()}
+def ready_method(card: Card | None, path: Path | None) -> tuple[Card, nn.Module]:
+    """The network for what `choose_method` returned."""
+    if path is not None:
+        return load_method(path, card)
+    assert card is not None
+    return card, build_network(card).eval()
 
 
-def load_strictly(network: nn.Module, tensors: Mapping[str, Tensor], problem: str) -> None:
-    expected = network.state_dict()
-    given = {name if name in expected else name.removeprefix("module."): t for name, t in tensors.items()}
-    # Older PyTorch kept no count of batches, and inference does not use it.
-    given = {name: t for name, t in expected.items() if name.endswith("num_batches_tracked")} | given
-    shared = [name for name in expected if name in given]
-    faults = {
-        "missing": [name for name in expected if name not in given],
-        "unexpected": [name for name in given if name not in expected],
-        "of another shape": [name for name in shared if given[name].shape != expected[name].shape],
-        "not finite": [name for name in shared if not given[name].isfinite().all()],
-    }
-    if any(faults.values()):
-        listed = (f"{len(names)} {fault} ({some_of(names, 2)})" for fault, names in faults.items() if names)
-        raise UserError(f"{problem}. Tensors: {'; '.join(listed)}")
-    network.load_state_dict(given)
+def _recorded_card(path: Path, record: Mapping[str, Any]) -> Card:
+    """By name alone: a path in the record would let the file choose a card that came with it."""
+    if not record:
+        raise UserError(f"{path} does not say which method it is for; pass --method, or the method's name in Python")
+    library, name = CardLibrary(), method_of(record)
+    if name in library.names:
+        return library.card(name)
+    for other in library.names:
+        with suppress(UserError):  # Someone else's YAML file in models/ is no candidate.
+            if (card := library.card(other)).architecture == record["architecture"]:
+                return card
+    raise UserError(f"{path} holds weights of '{name}', which has no card here; give its card's path as the method")
+
+
+def _built_as_recorded(path: Path, card: Card, record: Mapping[str, Any]) -> tuple[Card, nn.Module]:
+    """With the file's arguments where the network takes them, and otherwise the card's."""
+    recorded = record["card"]["arguments"]
+    if card.architecture == record["architecture"]:
+        with suppress(UserError):  # The class may have gained or lost an argument since.
+            as_trained = card.model_copy(update={"arguments": recorded})
+            return as_trained, build_network(as_trained)
+    build_network(card)  # This imports its module.
+    parameters = inspect.signature(getattr(sys.modules[card.module], card.architecture)).parameters
+    taken = {name: value for name, value in recorded.items() if name in parameters}
+    if ignored := sorted(recorded.keys() - taken.keys()):
+        _say("%s: %s does not take the recorded arguments %s", path, card.architecture, ", ".join(ignored))
+    card = card.model_copy(update={"arguments": card.arguments | taken})
+    return card, build_network(card)
