@@ -9,4 +9,4 @@ include: "workflow/rules/publish.smk"
 rule all:
     default_target: True
     input:
-        [path for publication in PUBLICATIONS for path in (*publication.files, publication.stamp)],
+        [path for publication in WORKFLOW.publications for path in WORKFLOW.outputs_of(publication)],

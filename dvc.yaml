@@ -8,3 +8,13 @@ stages:
       - results/${scale}:
           persist: true  # or DVC would empty it first
           cache: false
+metrics:
+  - results/${scale}/metrics.json
+plots:
+  - results/${scale}/curves.csv:
+      template: workflow/dvc-curves.json
+      title: Training curves
+      x: share
+      x_label: share of the run
+      y: validation_psnr
+      y_label: validation PSNR (dB)

@@ -13,4 +13,8 @@ network: derainbench.networks.baselines.umrl.UMRL
 weights:
   - file: umrl/Net_JORDER.pth
     trained_on: JORDER's data
-    note: no score was published for this file
+    tests: [rain100l, rain100h]
+    note: &unpublished no score was published for this file
+  - {file: umrl/Net_Rain800.pth, trained_on: Rain800, tests: test100, note: *unpublished}
+  # For Test1200, and for any other set, as in the authors' example.
+  - {file: umrl/Net_DIDMDN.pth, trained_on: DID-MDN, note: *unpublished}

@@ -2,14 +2,14 @@
 
 from derainbench.pipeline.worker import run_job
 from derainbench.plan.graph import Plan
-from derainbench.plan.sources import job_name
+from derainbench.report.publications import publications_of
 
 
 def run_jobs(config, publish=None):
     plan = Plan(config)
-    for rule, product in plan.sources.jobs():
-        if not product.output.exists():
-            run_job(plan, rule, job_name(product))
-    for publication in plan.publications():
+    for job in plan.jobs:
+        if not job.output.exists():
+            run_job(job)
+    for publication in publications_of(plan):
         if publish is None or publication.key in publish:
-            run_job(plan, "publish", publication.stamp.name)
+            run_job(publication)

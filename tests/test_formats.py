@@ -15,7 +15,7 @@ from derainbench.methods.tensor_files import read_tensors
 from derainbench.methods.tiling import Restorer
 from derainbench.methods.weights import load_method
 from derainbench.metrics.fidelity import psnr
-from derainbench.report.gathering import read_job_record
+from derainbench.plan.jobs import read_job_record
 from derainbench.support.errors import UserError
 from derainbench.support.locations import PROJECT
 from derainbench.support.tidy import read_csv
@@ -67,5 +67,6 @@ def test_the_recorded_tables_follow_from_the_recorded_scores(cli):
     for path in recorded.glob("tables/*"):
         assert Path("rebuilt/tables", path.name).read_text() == path.read_text()
     for name in ("cells.csv", "claims.csv", "means.csv", "costs.csv"):
-        pd.testing.assert_frame_equal(pd.read_csv(Path("rebuilt", name)), pd.read_csv(recorded / name))
+        stored = pd.read_csv(recorded / name)
+        pd.testing.assert_frame_equal(pd.read_csv(Path("rebuilt", name))[stored.columns], stored)
     assert "of 345" in Path("rebuilt/report.html").read_text()

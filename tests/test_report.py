@@ -13,7 +13,7 @@ from selenium.webdriver import Keys
 from selenium.webdriver.common.by import By
 
 from derainbench.datasets.importing.sets import import_dataset
-from derainbench.papers.tables import tables
+from derainbench.papers.library import shipped_papers
 from derainbench.support.locations import PROJECT
 from derainbench.support.tidy import read_csv, write_csv
 
@@ -72,10 +72,10 @@ def test_every_published_cell_is_measured_or_says_how_to_be(results):
     assert len(kept) == 345 and sorted(kept) == sorted(list(row.values()) for row in published)
     for cell in cells:
         assert bool(cell["measured"]) == (cell["origin"] != "not-run")
-        assert (
-            cell["measured"] or "derainbench " in cell["note"] or "snakemake " in cell["note"] or "pip " in cell["note"]
-        )
-    assert len(list((results / "tables").iterdir())) == 3 * len(tables())
+        assert cell["measured"] or "derainbench " in cell["note"] or "pip " in cell["note"]
+    assert len(list((results / "tables").iterdir())) == 3 * sum(
+        len(paper.tables) for paper in shipped_papers().values()
+    )
 
 
 def test_a_cell_leads_back_to_its_runs_and_scores(results):

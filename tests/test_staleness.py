@@ -12,7 +12,8 @@ from processes import run
 
 from derainbench.pipeline.worker import run_job
 from derainbench.plan.graph import Plan
-from derainbench.plan.sources import job_name
+from derainbench.plan.images import ScoredImages
+from derainbench.report.publications import publications_of
 from derainbench.support.errors import UserError
 from derainbench.support.locations import PROJECT
 
@@ -33,8 +34,8 @@ PICTURES = {"comparisons_figures", "internals_figures"}
 
 def outputs(**changes):
     plan = Plan(CONFIG | changes)
-    jobs = {product.key: job_name(product) for _, product in plan.sources.jobs()}
-    return jobs | {publication.key: publication.digest for publication in plan.publications()}
+    jobs = [job for job in [*plan.jobs, *publications_of(plan)] if job.rule != "cost"]
+    return {job.key: job.digest for job in jobs}
 
 
 def rebuilt(before, after):
@@ -74,29 +75,52 @@ def test_edits_to_the_code():
         shutil.copytree(PROJECT / name, Path("copy", name), ignore=shutil.ignore_patterns("__pycache__", "weights"))
     environment = os.environ | {"PYTHONPATH": os.pathsep.join(["copy/src", str(Path(__file__).parent)])}
 
-    def after_adding(line, module):
+    def after_replacing(old, new, module):
         original = (path := Path("copy/src/derainbench", module)).read_text()
-        path.write_text(original + line)
+        assert old in original
+        path.write_text(original.replace(old, new))
         program = "import json, test_staleness; print(json.dumps(test_staleness.outputs()))"
         found = json.loads(run(sys.executable, "-c", program, env=environment))
         path.write_text(original)
         return rebuilt(before, found)
 
-    before, edit = outputs(), "EDITED = 1\n"
-    assert after_adding("# a comment\n", "networks/gsderainnet.py") == set()
-    assert after_adding(edit, "report/table_plot.py") == TABLES | {"report"}
-    after_metric = after_adding(edit, "metrics/fidelity.py")
+    before = outputs()
+    assert after_replacing("import math", "import math  # a comment", "networks/freqmamba.py") == set()
+    assert after_replacing("fontsize=10", "fontsize=11", "report/table_plot.py") == TABLES | OVERALL
+    assert after_replacing("_ERROR_SCALE = ", "_ERROR_SCALE = 1 + ", "report/figures/comparisons.py") == {
+        "comparisons_figures",
+        "report",
+    }
+    after_metric = after_replacing("(0.01 * 255)", "(0.02 * 255)", "metrics/fidelity.py")
     assert after_metric >= SCORES | TABLES and not after_metric & TRAININGS
-    for module in ("networks/freqmamba.py", "scan/cpu_kernels.py"):
-        assert after_adding(edit, module) & (TRAININGS | SCORES | TABLES) == {
-            FREQMAMBA,
-            f"{FREQMAMBA}_on_b",
-            "freqmamba_table1",
-        }
+    after_network = after_replacing("_QUIET = ", "_QUIET = 2 * ", "networks/freqmamba.py")
+    assert after_network & (TRAININGS | SCORES | TABLES) == {FREQMAMBA, f"{FREQMAMBA}_on_b", "freqmamba_table1"}
+    # A kernel changes a time, and no score.
+    after_kernel = after_replacing("CHUNK = 32", "CHUNK = 16", "scan/cpu_kernels.py")
+    assert after_kernel == {"freqmamba_table1", *OVERALL}
+    assert after_replacing("NUMERICS_VERSION = ", "NUMERICS_VERSION = 1 + ", "support/numerics.py") == set(before)
 
 
-def test_a_job_refuses_a_name_that_an_edit_has_outdated():
-    name = outputs()[GS]
+def test_a_job_refuses_to_run_once_an_edit_has_outdated_its_name():
+    [job] = [job for job in Plan(CONFIG).jobs if job.key == GS]
     save("data/a/train/input/1.png", scene(99))
     with pytest.raises(UserError, match="changed while the workflow ran"):
-        run_job(Plan(CONFIG), "train", name)
+        run_job(job)
+
+
+def test_a_timing_is_named_after_its_device(monkeypatch):
+    def timings(**changes):
+        return {job.name for job in Plan(CONFIG | changes).jobs if job.rule == "cost"}
+
+    here = timings()
+    assert here and here.isdisjoint(timings(gpu=False))
+    for source, answer in (("gpu_models", ["another card"]), ("processor_name", "another processor")):
+        with monkeypatch.context() as patch:
+            patch.setattr(f"derainbench.plan.measurements.{source}", lambda answer=answer: answer)
+            assert here.isdisjoint(timings())
+
+
+def test_new_scene_labels_rebuild_the_tables_and_repeat_no_measurement(monkeypatch):
+    before = outputs()
+    monkeypatch.setattr(ScoredImages, "scenes", property(lambda self: {pair.name: "one" for pair in self.pairs}))
+    assert rebuilt(before, outputs()) == TABLES | OVERALL | PICTURES

@@ -3,6 +3,7 @@
 import re
 import shutil
 import sys
+import zipfile
 from pathlib import Path
 
 import pytest
@@ -19,7 +20,7 @@ TABLE = Path("results/tiny/tables/gsderainnet_table4.md")
 
 
 def rules_run(output):
-    return re.findall(r"^(?:local)?rule (\w+):", output, re.MULTILINE)
+    return re.findall(r"^\[\d+/\d+\] (?:write )?(\w+)", output, re.MULTILINE)
 
 
 def test_going_back_to_earlier_settings_rebuilds_only_the_table():
@@ -37,12 +38,40 @@ def test_going_back_to_earlier_settings_rebuilds_only_the_table():
     assert len(list(Path("results/tiny/runs").glob("*/weights.safetensors"))) == 2
 
 
-def test_a_failing_method_fails_the_command_and_spares_the_others():
+def test_a_failed_job_leaves_failed_cells_and_is_tried_again():
     diverging = "overrides={gsderainnet-patch-32: {recipe: {learning_rate: 1e30}}}"
     scale = write_tiny_scale(methods=["gsderainnet", "gsderainnet-patch-32"])
-    assert "not finite" in run(*SNAKEMAKE, "gsderainnet_table4", *scale, diverging, fails=True)
-    assert [path.parent.name.split("_")[0] for path in Path("results/tiny/scores").glob("*/*.csv")] == ["gsderainnet"]
-    assert not TABLE.exists()
+    output = run(*SNAKEMAKE, "gsderainnet_table4", "cells", *scale, diverging, fails=True)
+    assert re.search(r"1 failed:\n +gsderainnet-patch-32_demo-rain_seed0 failed: .*not finite", output)
+    assert "Traceback" not in output
+    cells = [row for row in read_csv(Path("results/tiny/cells.csv")) if row["dataset"] == "demo-rain"]
+    assert {row["row"]: (row["origin"], bool(row["measured"])) for row in cells} == {
+        "patch 32": ("failed", False),
+        "patch 64": ("trained", True),
+    }
+    assert "| failed |" in TABLE.read_text() and "not finite" in TABLE.read_text()
+    assert "FAILED: train gsderainnet-patch-32" in run(*SNAKEMAKE, "gsderainnet_table4", *scale, diverging, fails=True)
+
+
+def test_a_whole_run_is_brief_and_fills_snakemakes_own_report():
+    write_tiny_scale(tables="freqmamba_spectrum_swap")
+    command = [*DERAINBENCH, "reproduce", "--scale", "tiny.yaml", "-o", "my {results}"]
+    output = run(*command)
+    jobs = len(rules_run(output))
+    assert f"{jobs} of {jobs} jobs done" in output and "start with my {results}/report.html" in output
+    assert len(output.splitlines()) < 2 * jobs + 20
+    assert "Nothing to be done" in run(*command)
+    run(*command, "--report", "snakemake.zip")
+    held = {Path(name).name for name in zipfile.ZipFile("snakemake.zip").namelist()}
+    assert held >= {"freqmamba_spectrum_swap.tex", "freqmamba_figure2.png", "cells.csv"}
+
+
+def test_the_workflow_spares_files_that_it_did_not_write():
+    TABLE.parent.mkdir(parents=True)
+    TABLE.write_text("mine")
+    output = run(*SNAKEMAKE, "gsderainnet_table4", *write_tiny_scale(), fails=True)
+    assert f"{TABLE} would be overwritten" in output and "Traceback" not in output
+    assert [path.read_text() for path in Path("results").rglob("*") if path.is_file()] == ["mine"]
 
 
 def test_a_config_error_is_one_line():
@@ -57,6 +86,8 @@ def test_a_config_error_is_one_line():
         ({"methods": "freqmanba"}, "Did you mean 'freqmamba'"),
         ({"tables": "table9"}, "unknown table 'table9'"),
         ({"overrides": {"prenet": {"recipe": {"batch": 0}}}}, "recipe.batch"),
+        ({"results": "results/recorded"}, "committed record"),
+        ({"seeds": 2**64}, "seeds"),
         ({"scale": "paper"}, "derainbench data import did-mdn PATH"),
     ],
 )
@@ -70,7 +101,7 @@ def test_a_scale_file_as_windows_saves_it(encoding):
     text = "extends: Demo\r\ndescription: été\r\noverrides:\r\n  FreqMamba: {recipe: {learning_rate: 3e-4}}\r\n"
     Path("mine.yaml").write_bytes(text.encode(encoding))
     plan = Plan({"scale": "mine.yaml"})
-    recipe = plan.sources.methods["freqmamba-no-band"].card.recipe
+    recipe = plan.methods["freqmamba-no-band"].card.recipe
     assert (plan.settings.description, recipe.learning_rate, recipe.patch) == ("été", 0.0003, [64])
 
 

@@ -1,19 +1,17 @@
 """Plans the scale, which checks the config, the cards and the data before any job starts."""
 
-import json
-import shlex
 import sys
 
+from snakemake.logging import logger
+
+from derainbench.pipeline.workflow import WORKER, Workflow
 from derainbench.support.errors import run_reporting_errors
 from derainbench.support.gpus import visible_gpus
 from derainbench.support.parallel import usable_cores
-from derainbench.plan.graph import Plan
 
-PLAN = run_reporting_errors(lambda: Plan(config))
-PUBLICATIONS = run_reporting_errors(PLAN.publications)
-RESULTS = PLAN.results
-THREADS = PLAN.settings.threads
-WORKER = shlex.join([sys.executable, "-m", "derainbench.pipeline.worker", json.dumps(config)])
+WORKFLOW = run_reporting_errors(lambda: Workflow(config))
+RESULTS = WORKFLOW.results
+THREADS = WORKFLOW.plan.settings.threads
 
 # Snakemake accepts more cores than the machine has, and jobs that share one only slow each other down.
 PROCESSORS = usable_cores()
@@ -31,6 +29,16 @@ wildcard_constraints:
     name="[^/]+",
 
 
+onstart:
+    outputs = [path for job in workflow.dag.needrun_jobs() for path in job.output]
+    in_full = workflow.output_settings.verbose or workflow.output_settings.printshellcmds
+    terminal = next((handler for handler in logger.handlers if handler.name == "DefaultStreamHandler"), None)
+    run_reporting_errors(lambda: WORKFLOW.start(outputs, None if in_full else terminal))
+
+
 onsuccess:
-    if (RESULTS / "report.html").exists():
-        print(f"The results are in {RESULTS}; start with {RESULTS / 'report.html'}")
+    print(WORKFLOW.finish(), file=sys.stderr)
+
+
+onerror:
+    print(WORKFLOW.finish(), file=sys.stderr)

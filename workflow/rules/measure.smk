@@ -1,13 +1,8 @@
 """Training, scoring and timing. Every output's path holds the digest of what it depends on."""
 
-TRAINING_OF = {
-    evaluation.folder.name: [evaluation.training.output] if evaluation.training else []
-    for evaluation in PLAN.sources.evaluations.values()
-}
 
-
-def gpus_for(rule_name):
-    return lambda wildcards: int(PLAN.uses_gpu(rule_name, wildcards.name))
+def gpus(wildcards):
+    return WORKFLOW.gpus_for(wildcards.name)
 
 
 # Checkpoints and weights are not declared, because Snakemake deletes declared outputs before it reruns a job.
@@ -18,27 +13,27 @@ rule train:
     threads: THREADS
     resources:
         processors=min(THREADS, PROCESSORS),
-        gpu=gpus_for("train"),
+        gpu=gpus,
         mem_mb=16000,
         runtime=24 * 60,
     shell:
-        "exec {WORKER} train {wildcards.name:q}"
+        "exec {WORKER} {output:q}"
 
 
 rule evaluate:
     input:
-        lambda wildcards: [ancient(path) for path in TRAINING_OF[wildcards.name]],
+        lambda wildcards: [ancient(path) for path in WORKFLOW.inputs_of(wildcards.name)],
     output:
         RESULTS / "scores/{name}/scores.csv",
     priority: 1
     threads: THREADS
     resources:
         processors=min(THREADS, PROCESSORS),
-        gpu=gpus_for("evaluate"),
+        gpu=gpus,
         mem_mb=16000,
         runtime=4 * 60,
     shell:
-        "exec {WORKER} evaluate {wildcards.name:q}"
+        "exec {WORKER} {output:q}"
 
 
 # The two timing rules claim every processor, so they run alone.
@@ -48,11 +43,11 @@ rule cost:
     threads: THREADS
     resources:
         processors=PROCESSORS,
-        gpu=gpus_for("cost"),
+        gpu=gpus,
         mem_mb=8000,
         runtime=20,
     shell:
-        "exec {WORKER} cost {wildcards.name:q}"
+        "exec {WORKER} {output:q}"
 
 
 rule time_filters:
@@ -64,4 +59,4 @@ rule time_filters:
         mem_mb=4000,
         runtime=60,
     shell:
-        "exec {WORKER} time_filters {wildcards.name:q}"
+        "exec {WORKER} {output:q}"

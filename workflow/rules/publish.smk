@@ -1,17 +1,18 @@
 """A rule for each table, each group of figures, the cells and the report, named after it."""
 
-for publication in PUBLICATIONS:
+for publication in WORKFLOW.publications:
+    *files, stamp = WORKFLOW.outputs_of(publication)
 
     rule:
         name:
             publication.key
         input:
-            list(publication.inputs),
+            WORKFLOW.inputs_of(publication),
         output:
-            list(publication.files),
-            stamp=publication.stamp,
+            [report(path, category=publication.category) for path in files],
+            stamp=stamp,
         localrule: True
         resources:
             processors=1,
         shell:
-            "exec {WORKER} publish {output.stamp:q}"
+            "exec {WORKER} {output.stamp:q}"

@@ -10,7 +10,15 @@ app.command(context_settings={"allow_extra_args": True, "ignore_unknown_options"
 app.command()(workflow.plan)
 app.command()(workflow.report)
 app.add_typer(data.app, name="data")
-for command in (training.train, photos.restore, scoring.score, methods.cost, methods.methods, bench.bench):
+for command in (
+    training.train,
+    methods.evaluate,
+    photos.restore,
+    scoring.score,
+    methods.cost,
+    methods.methods,
+    bench.bench,
+):
     app.command()(command)
 
 

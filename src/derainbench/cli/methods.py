@@ -1,10 +1,26 @@
 """Commands on one method."""
 
+from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
-from derainbench.cli.common import Changes, JsonFlag, MethodName, parse_assignments, print_columns, print_json
+from derainbench.cli.common import Changes, JsonFlag, MethodName, parse_assignments, print_columns, print_json, say
+from derainbench.cli.scoring import print_scores
+
+
+def evaluate(
+    method: Annotated[str, Argument(help="A method's name or card, or 'input' for the degraded images themselves.")],
+    data: Annotated[str, Option(help="An imported or demo data set.")],
+    weights: Annotated[Path | None, Option(help="By default, the method's released or longest-trained ones.")] = None,
+    protocol: Annotated[str, Option(help="y, y-rounded or rgb.")] = "y",
+    truncate: Annotated[bool, Option("--truncate", help="Cut results to 8 bits, as some authors do.")] = False,
+    as_json: JsonFlag = False,
+) -> None:
+    """Score one method on one test set, as the workflow would."""
+    from derainbench.measure.single import evaluate_method
+
+    print_scores(evaluate_method(method, data, weights, protocol, truncate, say), as_json)
 
 
 def cost(
@@ -21,7 +37,7 @@ def cost(
 
     result = measure_cost(card, size, seconds=0.5)
     if as_json:
-        return print_json(result)
+        return print_json({"method": card.name} | result)
     print_columns(
         [
             [card.title, f"one {size} x {size} image"],

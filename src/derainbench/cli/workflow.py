@@ -11,11 +11,11 @@ from typer import Argument, Option
 from derainbench.cli.common import parse_assignments, print_columns
 from derainbench.support.locations import PROJECT
 
-Scale = Annotated[str, Option(help="demo, cpu, paper, or the path of a scale file.")]
+ScaleName = Annotated[str, Option(help="demo, cpu, paper, or the path of a scale file.")]
 Output = Annotated[Path | None, Option("--output", "-o", help="By default, results/<scale>.")]
 
 
-def reproduce(context: typer.Context, scale: Scale = "demo", output: Output = None) -> None:
+def reproduce(context: typer.Context, scale: ScaleName = "demo", output: Output = None) -> None:
     """Run the workflow in this folder. Further arguments go to Snakemake."""
     from derainbench.support.digests import digest
     from derainbench.support.files import write_json
@@ -29,27 +29,28 @@ def reproduce(context: typer.Context, scale: Scale = "demo", output: Output = No
 
 
 def plan(
-    scale: Scale = "demo",
+    scale: ScaleName = "demo",
     config: Annotated[list[str] | None, Option(help="KEY=VALUE, as for Snakemake. May be repeated.")] = None,
     output: Output = None,
 ) -> None:
     """Before a long run: the missing data, the jobs, and their time from a few measured steps."""
-    from derainbench.datasets.obtaining import import_command
+    from derainbench.pipeline.progress import duration
     from derainbench.plan.graph import Plan
+    from derainbench.support.process import use_threads
 
     changes = parse_assignments("--config", config) | ({"results": output} if output else {})
     planned = Plan({"scale": scale} | changes | {"require_data": False})
-    if missing := [] if planned.settings.synthetic else planned.missing_data():
-        print("Missing data, whose jobs are not counted below:", *map(import_command, missing), sep="\n    ")
+    if not planned.settings.synthetic and (commands := planned.missing_data()):
+        print("Missing data, whose jobs are not counted below:", *commands, sep="\n    ")
 
     from derainbench.pipeline.forecast import forecast
 
+    use_threads(planned.settings.threads)
     ahead = forecast(planned)
-    jobs = [[job.rule, job.name, f"{job.seconds / 60:.1f}"] for job in ahead.waiting]
+    jobs = [[job.rule, job.key, f"{seconds / 60:.1f}"] for job, seconds in ahead.waiting.items()]
     print_columns([["rule", "job", "minutes"], *jobs])
-    duration = f"{ahead.seconds / 3600:.1f} hours" if ahead.seconds > 7200 else f"{ahead.seconds / 60:.0f} minutes"
     print(f"{len(jobs)} jobs wait and {ahead.done} are done.", end=" ")
-    print(f"With {ahead.at_once} at once, they take about {duration} here.")
+    print(f"With {ahead.at_once} at once, they take about {duration(ahead.seconds)} here.")
     print(f"{ahead.timings} timings, and the tables and figures, add some seconds each.")
 
 

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from derainbench.datasets.catalogue import catalogue
 from derainbench.datasets.demo import DEMO_SETS
-from derainbench.datasets.naming import name_key
+from derainbench.datasets.naming import Key, name_key
 from derainbench.datasets.scenes import shared_scenes
 from derainbench.datasets.splits import Split
 from derainbench.datasets.store import imported_names, is_available, open_dataset
@@ -45,6 +46,12 @@ def find_leaks(train: Split, test: Split) -> list[Leak]:
     return [Leak(image, test.dataset, other, similarity) for image, other, similarity in found]
 
 
+def known_leaks(training_set: str, test_set: str) -> set[Key]:
+    """The training images that the catalogue lists as showing that test set's scenes."""
+    entry = catalogue()[training_set].splits.get("train") if training_set in catalogue() else None
+    return set(map(name_key, entry.leaks.get(test_set, ()) if entry else ()))
+
+
 def leaked_images(train: Split, test_sets: Iterable[str]) -> dict[str, set[str]]:
     """By test set, the training images whose scene it shows.
 
@@ -53,7 +60,7 @@ def leaked_images(train: Split, test_sets: Iterable[str]) -> dict[str, set[str]]
     """
     leaked = {}
     for name in test_sets:
-        known = set(map(name_key, train.entry.leaks.get(name, ()) if train.entry else ()))
+        known = known_leaks(train.dataset, name)
         images = {pair.name for pair in train.pairs if name_key(pair.name) in known}
         test = open_dataset(name).splits.get("test") if is_available(name) else None
         if test and test.task == train.task:

@@ -31,7 +31,6 @@ def measure_cost(card: Card, size: int = 256, seconds: float = 2.0) -> dict[str,
         peak = _peak_bytes(network, image)
         run_time = median_seconds(lambda: network(image).cpu(), seconds)
     return {
-        "method": card.name,
         "size": size,
         "params": sum(parameter.numel() for parameter in network.parameters()),
         "gmacs": macs.get("dense", 0.0) / 1e9,

@@ -1,6 +1,7 @@
 """Per-image scores of one subject on one set of images."""
 
-from collections.abc import Mapping
+import sys
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -8,11 +9,13 @@ import numpy as np
 from tqdm import tqdm
 
 from derainbench.datasets.pairs import Pair
+from derainbench.datasets.splits import Split
 from derainbench.images import write_image
 from derainbench.measure.subjects import Subject
 from derainbench.metrics.fidelity import PROTOCOLS, fidelity
 from derainbench.support.errors import UserError
 
+MEASURED_COLUMNS = ("image", "protocol", "metric", "value")
 NO_REFERENCE = "no-reference"  # the protocol of a metric that needs no truth
 _SAMPLES = 3
 
@@ -24,29 +27,43 @@ def sample_pairs(pairs: tuple[Pair, ...]) -> tuple[Pair, ...]:
 
 
 def evaluate(
-    subject: Subject, pairs: tuple[Pair, ...], scenes: Mapping[str, str], with_biqi: bool, samples: Path
+    subject: Subject,
+    split: Split,
+    pairs: tuple[Pair, ...],
+    with_biqi: bool,
+    protocols: Collection[str] = PROTOCOLS,
+    samples: Path | None = None,
 ) -> tuple[list[dict[str, Any]], list[str]]:
-    """One row per image, protocol and metric, and the names of the images that were tiled."""
-    produce, shown = subject.producer(pairs), sample_pairs(pairs)
+    """One row per image, protocol and metric, and the names of the images that were tiled.
+
+    The metric is BIQI, or else PSNR and SSIM. The results for `sample_pairs` are saved in the folder `samples`.
+    """
+    produce, shown = subject.producer(split), sample_pairs(pairs)
     rows, tiled = [], []
-    for pair in tqdm(pairs if pairs[0].has_truth or with_biqi else shown, subject.name, delay=5, mininterval=5):
+    for pair in _with_progress(pairs if split.has_truth or with_biqi else shown, subject.name):
         degraded, truth = pair.read()
         try:
             restored = produce(pair, degraded)
         except UserError as error:
             raise UserError(f"{subject.name} on {pair.input}: {error}") from error
-        scores = {} if truth is None else {name: fidelity(restored, truth, name) for name in PROTOCOLS}
         if with_biqi:
             from derainbench.measure.no_reference import biqi
 
-            scores[NO_REFERENCE] = {"biqi": biqi(restored)}
+            scores = {NO_REFERENCE: {"biqi": biqi(restored)}}
+        else:
+            scores = {} if truth is None else {name: fidelity(restored, truth, name) for name in protocols}
         rows += [
-            {"image": pair.name, "scene": scenes[pair.name], "protocol": protocol, "metric": metric, "value": value}
+            {"image": pair.name, "protocol": protocol, "metric": metric, "value": value}
             for protocol, values in scores.items()
             for metric, value in values.items()
         ]
         if subject.is_tiled(*degraded.shape[:2]):
             tiled.append(pair.name)
-        if pair in shown:
+        if samples and pair in shown:
             write_image(samples / f"{pair.name}.png", np.rint(restored).astype(np.uint8))
     return rows, tiled
+
+
+def _with_progress(pairs: tuple[Pair, ...], label: str) -> Any:
+    seconds = 0.5 if sys.stderr.isatty() else 10
+    return tqdm(pairs, label, unit="image", leave=False, delay=seconds, mininterval=seconds)

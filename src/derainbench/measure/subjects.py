@@ -4,20 +4,21 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from derainbench.datasets.pairs import Pair
 from derainbench.datasets.result_images import result_reader
+from derainbench.datasets.splits import Split
 from derainbench.images import image_files
 from derainbench.methods.cards import Card
+from derainbench.methods.origins import Origin
 from derainbench.support.digests import digest, file_digests
 
 if TYPE_CHECKING:
     from derainbench.methods.tiling import Restorer
 
-Origin = Literal["trained", "authors-weights", "authors-images", "computed"]
 
 INPUT = "input"
 CLEAN_AMPLITUDE, CLEAN_PHASE = "clean-amplitude", "clean-phase"
@@ -27,17 +28,27 @@ NOT_METHODS = (INPUT, CLEAN_AMPLITUDE, CLEAN_PHASE)
 @dataclass(frozen=True)
 class Subject:
     name: str
-    origin: Origin = "computed"
+    origin: Origin = Origin.COMPUTED
     card: Card | None = None
     weights: Path | None = None
     images: Path | None = None
     truncate: bool = False
 
+    @property
+    def label(self) -> str:
+        """Truncated scores are a check on the harness, and must not pass for the method's own."""
+        return f"{self.name}-truncated" if self.truncate else self.name
+
     def files_digest(self) -> str:
         """Of the authors' files. Weights trained here are identified by their run."""
         if self.images is not None:
-            return digest(file_digests(self.images, [path.name for path in image_files(self.images)]))
-        if self.origin == "authors-weights" and self.weights is not None:
+            return digest(
+                file_digests(
+                    self.images,
+                    [path.relative_to(self.images).as_posix() for path in image_files(self.images, recursive=True)],
+                )
+            )
+        if self.origin is Origin.AUTHORS_WEIGHTS and self.weights is not None:
             return digest(list(file_digests(self.weights.parent, [self.weights.name]).values()))
         return ""
 
@@ -54,18 +65,18 @@ class Subject:
 
     def is_tiled(self, height: int, width: int) -> bool:
         """Whether tiling may have changed the result."""
-        runs_network = self.card is not None and self.images is None
-        return runs_network and not self.restorer.tiling.exact and len(self.restorer.boxes(height, width)) > 1
+        return self.card is not None and not self.restorer.tiling.exact and len(self.restorer.boxes(height, width)) > 1
 
-    def producer(self, pairs: tuple[Pair, ...]) -> Callable[[Pair, np.ndarray], np.ndarray]:
+    def producer(self, split: Split) -> Callable[[Pair, np.ndarray], np.ndarray]:
         """A function from a pair and its degraded image to the result. No method is shown the truth."""
         if self.images is not None:
-            return result_reader(self.images, pairs)
+            return result_reader(self.images, split.pairs)
         if self.card is not None:
             return lambda _, degraded: self.restorer(degraded)
         if self.name == INPUT:
             return lambda _, degraded: degraded
         from derainbench.measure.spectrum_swap import swap_spectrum
 
-        order = 1 if self.name == CLEAN_PHASE else -1
-        return lambda pair, _: swap_spectrum(*pair.read_both()[::order])
+        if self.name == CLEAN_PHASE:
+            return lambda pair, degraded: swap_spectrum(degraded, pair.read_both()[1])
+        return lambda pair, degraded: swap_spectrum(pair.read_both()[1], degraded)

@@ -1,24 +1,64 @@
-"""The papers' tables, published values and claims, read from `workflow/papers`."""
+"""A table: methods by data sets, under one protocol."""
 
-from functools import cache
-from typing import Literal
+import math
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field
+from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
 
-from derainbench.datasets.catalogue import Task
-from derainbench.support.locations import PROJECT
-from derainbench.support.schema import OneOrMore, Schema, read_yaml, validated
-from derainbench.support.tidy import read_csv
+from derainbench.datasets.catalogue import Task, canonical_name
+from derainbench.methods.origins import WAYS, Origin
+from derainbench.methods.recipes import MAX_SEED
+from derainbench.metrics.fidelity import PROTOCOLS
+from derainbench.support.schema import Name, OneOrMore, Schema
 
-PAPERS = {"freqmamba": "FreqMamba", "gsderainnet": "GSDerainNet"}
 COST_METRICS = ("params_m", "gflops")
-CellKey = tuple[str, str, str]  # row, data set and metric, as printed
+Kind = Literal["test", "validation", "photos", "filter-time"]
+_METRICS: dict[Kind, tuple[str, ...]] = {
+    "test": ("psnr", "ssim", *COST_METRICS),
+    "validation": ("psnr", "ssim", *COST_METRICS),
+    "photos": ("biqi", *COST_METRICS),
+    "filter-time": ("seconds",),
+}
+_PROTOCOLS: dict[Kind, tuple[str, ...]] = {"photos": ("no-reference",), "filter-time": ("time",)}
+
+
+def _check_number(text: str) -> str:
+    if not math.isfinite(float(text)):
+        raise ValueError(f"{text} is not a finite number")
+    return text
+
+
+def _check_way(origin: Origin) -> Origin:
+    if origin not in WAYS:
+        raise ValueError(f"it must be one of {', '.join(WAYS)}")
+    return origin
+
+
+Printed = Annotated[str, AfterValidator(_check_number)]  # as text, with the digits that were printed
+SetName = Annotated[str, AfterValidator(canonical_name)]
+Way = Annotated[Origin, AfterValidator(_check_way)]
+Seeds = Annotated[OneOrMore[Annotated[int, Field(ge=0, le=MAX_SEED)]], Field(min_length=1)]
 
 
 class Column(Schema):
-    test: str
-    train: str | None = None  # what the paper trains on for this test set
+    test: SetName
+    train: SetName | None = None  # what the paper trains on for this test set; by default, as for another column
     released: bool = True
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"test": value} if isinstance(value, str) else value
+
+
+class Row(Schema):
+    method: Name
+    origin: Way | None = None  # the only way in which to measure it
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_name(cls, value: Any) -> Any:
+        return {"method": value} if isinstance(value, str) else value
 
 
 class Footnote(Schema):
@@ -31,57 +71,88 @@ class Lead(Schema):
     """The claim that one row beats each other row, wherever the paper prints it ahead."""
 
     row: str
-    metrics: OneOrMore[str]
+    metrics: OneOrMore[Name]
     rivals: list[str] = Field(default_factory=list)  # for a claim made in words, with no printed values
     text: str = "{winner} beats {rival}"
 
 
+def _labelled(value: Any) -> Any:
+    """In a plain list, each name is its own label."""
+    return {name: name for name in value} if isinstance(value, list) and all(type(v) is str for v in value) else value
+
+
 class Table(Schema):
     paper: str
-    number: str  # or a word, for a table that the paper does not print
+    paper_title: str
+    audited: bool = False  # as its paper is
+    number: str  # or a word
     title: str
-    kind: Literal["test", "validation", "photos", "filter-time"] = "test"
+    kind: Kind = "test"
     task: Task = "rain"
-    protocol: str
-    metrics: OneOrMore[str]
-    decimals: dict[str, int] = Field(default_factory=dict)
-    datasets: dict[str, Column]
-    rows: dict[str, str]  # label to method
+    protocol: Name
+    metrics: Annotated[OneOrMore[Name], Field(min_length=1)]
+    decimals: dict[Name, Annotated[NonNegativeInt, Field(le=12)]] = Field(default_factory=dict)
+    datasets: Annotated[dict[str, Column], BeforeValidator(_labelled), Field(min_length=1)]
+    rows: Annotated[dict[str, Row], BeforeValidator(_labelled), Field(min_length=1)]
+    seeds: Seeds | None = None  # of every row that is trained, instead of the scale's
+    published: dict[str, dict[str, dict[Name, Printed]]] = Field(default_factory=dict)  # by row, data set and metric
+    spread: bool = False  # show the standard deviation between seeds
+    ablation_of: str | None = None  # the row that each other one is tested against; implies `spread`
     rows_across: bool = False  # the paper prints a column for each method
-    outside_values: dict[str, str] = Field(default_factory=dict)  # by metric, what the method's authors report
+    outside_values: dict[Name, Printed] = Field(default_factory=dict)  # by metric, what the method's authors report
     open: bool = False  # users' methods and longer runs join it
     authors_truncation: bool = False  # score released weights only, truncating as their authors' script does
     lead: Lead | None = None
     footnotes: list[Footnote] = Field(default_factory=list)
+
+    @model_validator(mode="after")
+    def _check(self) -> Self:
+        rows = [*self.published, *([self.lead.row, *self.lead.rivals] if self.lead else [])]
+        rows += [self.ablation_of] if self.ablation_of is not None else []
+        by_dataset = [item for values in self.published.values() for item in values.items()]
+        printed = [metric for _, values in by_dataset for metric in values]
+        _check_among("protocol", [self.protocol], _PROTOCOLS.get(self.kind, PROTOCOLS))
+        _check_among("metric", self.metrics, _METRICS[self.kind])
+        _check_among("metric", printed + (self.lead.metrics if self.lead else []), self.metrics)
+        _check_among("row", rows, self.rows)
+        # A size or a cost belongs to no data set.
+        scored = [label for label, values in by_dataset if label or values.keys() - set(COST_METRICS)]
+        _check_among("data set", scored, self.datasets)
+        if self.ablation_of is not None and self.rows_across:
+            raise ValueError("an ablation cannot have rows_across")
+        return self
 
     @property
     def name(self) -> str:
         return f"{self.paper}_table{self.number}" if self.number.isdecimal() else f"{self.paper}_{self.number}"
 
     @property
-    def heading(self) -> str:
-        return f"{PAPERS[self.paper]}{f' Table {self.number}' * self.number.isdecimal()}: {self.title}"
+    def reference(self) -> str:
+        """As a reader would cite it."""
+        return f"{self.paper_title} Table {self.number}" if self.number.isdecimal() else self.paper_title
 
     @property
-    def published(self) -> dict[CellKey, str]:
-        """As text, with the digits that were printed."""
-        return _published().get((self.paper, self.number), {})
+    def heading(self) -> str:
+        return f"{self.reference}: {self.title}"
+
+    @property
+    def methods(self) -> list[str]:
+        return [row.method for row in self.rows.values()]
+
+    @property
+    def tested_lead(self) -> Lead | None:
+        """An ablation claims that its full model leads every other row."""
+        if self.lead or self.ablation_of is None:
+            return self.lead
+        rivals = [label for label in self.rows if label != self.ablation_of]
+        return Lead(row=self.ablation_of, rivals=rivals, metrics=[m for m in self.metrics if m not in COST_METRICS])
+
+    def printed(self, row: str, dataset: str, metric: str) -> str:
+        """Empty if the paper prints nothing there."""
+        return self.published.get(row, {}).get(dataset, {}).get(metric, "")
 
 
-@cache
-def tables() -> dict[str, Table]:
-    found = []
-    for paper in PAPERS:
-        path = PROJECT / "workflow" / "papers" / f"{paper}.yaml"
-        for number, content in read_yaml(path).items():
-            found.append(validated(Table, {"paper": paper, "number": number, **content}, path))
-    return {table.name: table for table in found}
-
-
-@cache
-def _published() -> dict[tuple[str, str], dict[CellKey, str]]:
-    values: dict[tuple[str, str], dict[CellKey, str]] = {}
-    for line in read_csv(PROJECT / "workflow" / "papers" / "published.csv"):
-        key = line["row"], line["dataset"], line["metric"]
-        values.setdefault((line["paper"], line["table"]), {})[key] = line["published"]
-    return values
+def _check_among(kind: str, names: list[str], known: Any) -> None:
+    for name in names:
+        if name not in known:
+            raise ValueError(f"unknown {kind} '{name}'. Known here: {', '.join(known)}")

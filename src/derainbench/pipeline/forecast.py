@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-import torch
 
 from derainbench.measure.cost import median_seconds
 from derainbench.methods.building import build_network
@@ -17,7 +16,7 @@ from derainbench.methods.tiling import Restorer
 from derainbench.metrics.fidelity import PROTOCOLS, fidelity
 from derainbench.ops.tensors import best_device
 from derainbench.plan.graph import Plan
-from derainbench.plan.measurements import Evaluation, Training
+from derainbench.plan.jobs import Evaluation, Job, Training
 from derainbench.support.gpus import visible_gpus
 from derainbench.support.parallel import usable_cores
 from derainbench.training.batches import DecodedPairs
@@ -28,53 +27,42 @@ _START_UP_SECONDS = 3
 _PROBE_SIDE = 192
 # A CPU's time is in proportion to pixels from here on, and a paper's whole batch might not fit its memory.
 _CPU_PROBE_PIXELS = 40_000
-
-
-@dataclass(frozen=True)
-class Job:
-    rule: str
-    name: str
-    seconds: float
+_NETWORK = {"network", "arguments"}
 
 
 @dataclass(frozen=True)
 class Forecast:
-    waiting: list[Job]  # trainings and evaluations
+    waiting: dict[Job, float]  # the seconds of each training and evaluation
     done: int
     timings: int  # that wait; each takes some seconds
     at_once: int
 
     @property
     def seconds(self) -> float:
-        times = [job.seconds for job in self.waiting]
+        times = self.waiting.values()
         return max([sum(times) / self.at_once, *times])
 
 
 def forecast(plan: Plan) -> Forecast:
-    settings = plan.settings
-    torch.set_num_threads(settings.threads)
-    rates: dict[tuple[str, str], float] = {}
+    settings, rates = plan.settings, dict[str, float]()
+    long_jobs = [job for job in plan.jobs if isinstance(job, Training | Evaluation)]
+    waiting: dict[Job, float] = {job: _seconds(job, rates) for job in long_jobs if not job.output.exists()}
+    timings = sum(not job.output.exists() for job in plan.jobs) - len(waiting)
+    gpus = len(visible_gpus()) if settings.gpu else 0
+    return Forecast(waiting, len(long_jobs) - len(waiting), timings, gpus or max(1, usable_cores() // settings.threads))
 
-    def rate(rule: str, card: Card | None, fields: set[str], measure: Callable[[], float]) -> float:
-        key = rule, card.model_dump_json(include={"network", "arguments", *fields}) if card else ""
-        if key not in rates:
-            rates[key] = measure()
-        return rates[key]
 
-    waiting, done, timings = [], 0, 0
-    for rule, job in plan.sources.jobs():
-        if not isinstance(job, Training | Evaluation):
-            timings += not job.output.exists()
-        elif job.output.exists():
-            done += 1
-        else:
-            if isinstance(job, Training):
-                seconds = _pixels_left(job) * rate(rule, job.run.card, {"recipe"}, partial(_training_rate, job))
-            else:
-                seconds = _pixels(job) * rate(rule, job.subject.card, set(), partial(_scoring_rate, job.subject.card))
-            waiting.append(Job(rule, job.key, _START_UP_SECONDS + seconds))
-    at_once = len(visible_gpus()) * settings.gpu or max(1, usable_cores() // settings.threads)
-    return Forecast(waiting, done, timings, at_once)
+def _seconds(job: Training | Evaluation, rates: dict[str, float]) -> float:
+    """`rates` keeps the seconds for a pixel, so that jobs with one network are timed once."""
+    if isinstance(job, Training):
+        key = job.spec.card.model_dump_json(include={*_NETWORK, "recipe"})
+        pixels, measure = _pixels_left(job), partial(_training_rate, job)
+    else:
+        key = card.model_dump_json(include=_NETWORK) if (card := job.subject.card) else ""
+        pixels, measure = _pixels(job), partial(_scoring_rate, card)
+    if key not in rates:
+        rates[key] = measure()
+    return _START_UP_SECONDS + pixels * rates[key]
 
 
 def _warm_seconds(work: Callable[[], object]) -> float:
@@ -83,7 +71,7 @@ def _warm_seconds(work: Callable[[], object]) -> float:
 
 
 def _training_rate(training: Training) -> float:
-    run, device = training.run, best_device()
+    run, device = training.spec, best_device()
     _, patch, batch = run.recipe.stages[0]
     if device.type == "cpu":
         batch = max(1, min(batch, _CPU_PROBE_PIXELS // patch**2))
@@ -95,12 +83,12 @@ def _training_rate(training: Training) -> float:
 
 def _pixels_left(training: Training) -> int:
     try:
-        path = RunFolder(training.folder, training.run.digest).checkpoint
+        path = RunFolder(training.output.parent, training.spec.digest).checkpoint
         done = read_tensors(path)[1]["progress"]["iteration"] if path.exists() else 0
     except DamagedFile:
         done = 0
     left = 0
-    for iterations, patch, batch in training.run.recipe.stages:
+    for iterations, patch, batch in training.spec.recipe.stages:
         left, done = left + max(0, iterations - done) * batch * patch**2, max(0, done - iterations)
     return left
 

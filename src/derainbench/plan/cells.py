@@ -1,15 +1,13 @@
 """For each cell of each table, where its value will come from, or why it has none."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from derainbench.datasets.obtaining import import_command
-from derainbench.datasets.store import is_available, title
-from derainbench.measure.subjects import NOT_METHODS
-from derainbench.papers.tables import COST_METRICS, Column, Table
-from derainbench.plan.measurements import TestImages
-from derainbench.plan.sources import Source, Sources
-
-_WAY_LABELS = {"trained": "trained here", "authors-weights": "authors' weights", "authors-images": "authors' images"}
+from derainbench.datasets.store import title
+from derainbench.methods.origins import Origin
+from derainbench.papers.tables import COST_METRICS, Column, Row, Table
+from derainbench.plan import remedies
+from derainbench.plan.inventory import ColumnData, Inventory
+from derainbench.plan.measurements import Measurement, Measurements
 
 
 @dataclass(frozen=True)
@@ -19,104 +17,101 @@ class PlannedCell:
     dataset: str
     metric: str
     method: str
-    source: Source | None = None
-    reason: str = ""  # why there is no source, and the command that would supply one
+    longer_run_of: str | None
+    measurement: Measurement | None
+    reason: str = ""  # why there is no measurement, and the command that would supply one
     paper_training_set: str | None = None
+    leaky_images: int = 0  # scored although their scene was trained on, as `keep_leaks` asks
 
     @property
     def published(self) -> str:
-        return self.table.published.get((self.row, self.dataset, self.metric), "")
+        return self.table.printed(self.row, self.dataset, self.metric)
 
 
-def plan_cells(table: Table, sources: Sources) -> list[PlannedCell]:
-    """Every published cell, then whatever else can be measured. Each way of measuring has its own row."""
+@dataclass(frozen=True)
+class PlannedColumn:
+    column: Column
+    data: ColumnData
+    reason: str = ""  # why its images cannot be scored
+
+
+def rows_of(table: Table, measurements: Measurements) -> dict[str, Row]:
     rows = dict(table.rows)
-    if table.open:
-        joining = [m.card for m in sources.methods.values() if m.joins_open_tables and table.task in m.card.tasks]
-        for card in joining:
-            rows[f"{card.title} ({card.name})" if card.title in rows else card.title] = card.name
-    columns = columns_of(table, sources)
-    cells = []
-    for label, method in rows.items():
-        found = {dataset: _find(table, method, column, sources) for dataset, column in columns.items()}
-        for dataset, (ways, reason) in found.items():
-            for metric in (metric for metric in table.metrics if metric not in COST_METRICS):
-                for index, way in enumerate([*ways] or [None]):
-                    row = f"{label} ({_WAY_LABELS[way.origin]})" if index and way else label
-                    cells.append(PlannedCell(table, row, dataset, metric, method, way, reason, columns[dataset].train))
-        for metric in (metric for metric in table.metrics if metric in COST_METRICS):
-            cost = sources.cost(method, as_trained=method.endswith("-longer"))
-            reason = "" if cost else _why_no_cost(method, sources)
-            cells.append(PlannedCell(table, label, "", metric, method, cost, reason))
-    # A table that the paper does not print still says how to fill it.
-    return [cell for cell in cells if cell.source or cell.published] or cells
+    for method in measurements.methods.values() if table.open else ():
+        if method.joins_open_tables and table.task in (card := method.card).tasks and card.name not in table.methods:
+            rows[f"{card.title} ({card.name})" if card.title in rows else card.title] = Row(method=card.name)
+    return rows
 
 
-def columns_of(table: Table, sources: Sources) -> dict[str, Column]:
-    settings, inventory = sources.settings, sources.inventory
-    columns = dict(table.datasets)
-    training_set = inventory.training_set([column.train for column in columns.values()], table.task)
-    if table.kind == "validation":
-        if training_set is None:
-            return columns
-        paper_set = next(iter(columns.values())).train
-        return {inventory.validation_images(training_set).title: Column(test=training_set, train=paper_set)}
-    further = settings.photos if table.kind in ("photos", "filter-time") else settings.further_tests.get(table.task, [])
-    if not table.authors_truncation:
-        listed = {column.test for column in columns.values()}
-        columns |= {title(name): Column(test=name) for name in further if name not in listed}
-    return columns
+def plan_columns(table: Table, inventory: Inventory, measurements: Measurements) -> dict[str, PlannedColumn]:
+    return {label: _plan_column(table, c, inventory, measurements) for label, c in inventory.columns(table).items()}
 
 
-def papers_training_sets(table: Table, column: Column) -> list[str | None]:
-    return [column.train] if column.train else [other.train for other in table.datasets.values()]
-
-
-def _find(table: Table, method: str, column: Column, sources: Sources) -> tuple[list[Source], str]:
-    inventory, papers_sets = sources.inventory, papers_training_sets(table, column)
-    training_set = inventory.training_set(papers_sets, table.task)
-    images: TestImages | None = inventory.test_images(column.test)
-    if table.kind == "validation":
-        images = inventory.validation_images(training_set) if training_set else None
-    if images is None:
-        return [], _why_no_images(column, table, sources)
+def _plan_column(table: Table, column: Column, inventory: Inventory, measurements: Measurements) -> PlannedColumn:
+    data, settings = inventory.data_for(table, column), measurements.settings
+    if data.images is None:
+        reasons = [remedies.why_no_images(table, column, settings)]
+        if table.kind == "photos" and not inventory.has_biqi:
+            reasons.append(remedies.why_no_biqi())
+        return PlannedColumn(column, data, "; ".join(reasons))
     if table.kind == "filter-time":
-        return [sources.filter_time(images)], ""
-    if table.kind != "photos" and not images.split.has_truth:
-        return (
-            [],
-            f"{images.title} has no ground truth. Run: derainbench data import {images.name} PATH --own --replace",
-        )
-    if table.kind == "photos" and not inventory.has_biqi:
-        return [], _NO_BIQI
-    ways = sources.ways(method, images, training_set, table.kind == "photos", table.authors_truncation)
-    if ways or method in NOT_METHODS:
+        return PlannedColumn(column, data)
+    if table.kind != "photos" and not data.images.split.has_truth:
+        return PlannedColumn(column, replace(data, images=None), remedies.why_no_truth(data.images.name))
+
+    # All the rows of a column are scored on the same images, so that they can be compared.
+    rows = rows_of(table, measurements).values() if data.seen and not settings.keep_leaks else ()
+    ways = (way for row in rows for way in measurements.of_scores(table, row, data.images, data.training, False))
+    if data.training and any(way.origin is Origin.TRAINED for way in ways):
+        if not (unseen := inventory.unseen(data)).pairs:
+            reason = f"every image of {unseen.title} shows a scene of {title(data.training.split.dataset)}"
+            return PlannedColumn(column, replace(data, images=None), reason)
+        data = ColumnData(unseen, data.training)
+    return PlannedColumn(
+        column, data, remedies.why_no_biqi() if table.kind == "photos" and not inventory.has_biqi else ""
+    )
+
+
+def plan_cells(table: Table, columns: dict[str, PlannedColumn], measurements: Measurements) -> list[PlannedCell]:
+    """Every published cell, then whatever else can be measured. Each way of measuring has its own row."""
+    cells = []
+    for label, row in rows_of(table, measurements).items():
+        method = measurements.methods.get(row.method)
+        blank = PlannedCell(table, label, "", "", row.method, method.card.longer_run_of if method else None, None)
+        for dataset, planned in columns.items():
+            ways, reason = _ways(table, row, planned, measurements)
+            in_column = replace(blank, dataset=dataset, reason=reason, paper_training_set=planned.column.train)
+            for metric in (metric for metric in table.metrics if metric not in COST_METRICS):
+                cell = replace(in_column, metric=metric, leaky_images=len(planned.data.seen))
+                cells.append(replace(cell, measurement=ways[0] if ways else None))
+                cells += [replace(cell, row=f"{label} ({way.origin.label})", measurement=way) for way in ways[1:]]
+        for metric in (metric for metric in table.metrics if metric in COST_METRICS):
+            if method is not None:
+                cost = measurements.of_cost(row.method, as_trained=not table.audited and _is_trained(label, cells))
+                reason = "" if cost else _why_unwanted(row, measurements) or remedies.why_no_cost(method.card)
+                cells.append(replace(blank, metric=metric, measurement=cost, reason=reason))
+    if not table.audited:
+        return cells
+    # A table that the paper does not print still says how to fill it.
+    return [cell for cell in cells if cell.measurement or cell.published] or cells
+
+
+def _is_trained(label: str, cells: list[PlannedCell]) -> bool:
+    return any(cell.row == label and cell.measurement and cell.measurement.trainings for cell in cells)
+
+
+def _ways(table: Table, row: Row, planned: PlannedColumn, measurements: Measurements) -> tuple[list[Measurement], str]:
+    images, training = planned.data.images, planned.data.training
+    if planned.reason or images is None:
+        return [], planned.reason
+    if table.kind == "filter-time":
+        return [Measurement(Origin.COMPUTED, (measurements.filter_timing(images),))], ""
+    if ways := measurements.of_scores(table, row, images, training, with_biqi=table.kind == "photos"):
         return ways, ""
-    reason = sources.how_to_measure(method, images.name)
-    if training_set is None and sources.methods[method].card.recipe and papers_sets[0]:
-        reason = f"no training set is imported: {import_command(papers_sets[0])}; {reason}"
-    return [], reason
+    card, settings = measurements.methods[row.method].card, measurements.settings
+    unwanted = _why_unwanted(row, measurements)
+    return [], unwanted or remedies.why_no_scores(card, row, table, planned.column, bool(training), settings)
 
 
-_NO_BIQI = "BIQI's fitted models are not imported. Run: derainbench data fetch biqi (or: data import biqi PATH)"
-
-
-def _why_no_images(column: Column, table: Table, sources: Sources) -> str:
-    name = column.test
-    if not column.released:
-        own = "--own --unpaired" if table.kind in ("photos", "filter-time") else "--own"
-        reason = f"never released. If you have it, run: derainbench data import {name} PATH {own}"
-    elif is_available(name) and sources.settings.synthetic:
-        reason = "the demo uses synthetic data only"
-    else:
-        reason = f"{title(name)} is not imported. Run: {import_command(name)}"
-    if sources.settings.synthetic:
-        reason += "; then: snakemake --cores 8 all --config scale=cpu"
-    return reason + f"; {_NO_BIQI}" * (table.kind == "photos" and not sources.inventory.has_biqi)
-
-
-def _why_no_cost(name: str, sources: Sources) -> str:
-    method = sources.methods[name]
-    if not method.card.network:
-        return f"its network is not implemented here. Name one in its card, then run: derainbench cost {name}"
-    return sources.how_to_measure(name, "").partition(";")[0]
+def _why_unwanted(row: Row, measurements: Measurements) -> str:
+    return "" if measurements.is_wanted(row.method) else remedies.why_unwanted(row.method, measurements.settings)

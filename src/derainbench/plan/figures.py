@@ -1,85 +1,82 @@
-"""Which images and models each of the papers' figures shows in this run."""
+"""Which images and models each figure shows in this run."""
 
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import dataclass, replace
 
-from pydantic import Field
-
-from derainbench.papers.tables import PAPERS, Table, tables
-from derainbench.plan.cells import columns_of, papers_training_sets
-from derainbench.plan.measurements import Evaluation, FilterTiming, TestImages
-from derainbench.plan.sources import Sources
-from derainbench.support.locations import PROJECT
-from derainbench.support.schema import Schema, read_yaml, validated
-
-
-class FigureSpec(Schema):
-    caption: str
-    draw: str
-    table: str | None = None  # whose data sets and training sets it uses
-    needs: str | None = None  # the table that must be wanted for it to be drawn, if not `table`
-    sets: list[str] = Field(default_factory=list)  # preferred among those
-    methods: list[str] = Field(default_factory=list)  # all are required
-    rivals: list[str] = Field(default_factory=list)  # shown first, where they were measured
-    weights: bool = False  # it looks inside the networks
-    training_images: bool = False
-    sample: int = 1
+from derainbench.datasets.naming import name_key
+from derainbench.datasets.pairs import Pair
+from derainbench.measure.evaluation import sample_pairs
+from derainbench.methods.origins import Origin
+from derainbench.papers.figures import Draw, FigureSpec
+from derainbench.papers.tables import Row, Table
+from derainbench.plan.cells import PlannedColumn
+from derainbench.plan.images import ScoredImages
+from derainbench.plan.jobs import Evaluation, Job, Scoring, first_failure
+from derainbench.plan.measurements import Measurements
+from derainbench.support.errors import UserError, some_of
 
 
 @dataclass(frozen=True)
-class Figure:
-    name: str
+class PlannedFigure:
     spec: FigureSpec
-    images: TestImages | None = None
+    table: Table | None = None
+    images: ScoredImages | None = None
+    pairs: tuple[Pair, ...] = ()  # those that it can show
     panels: tuple[tuple[str, Evaluation], ...] = ()
-    timing: FilterTiming | None = None
-    shows_truth: bool = True
+    timing: Scoring | None = None
     reason: str = ""  # why it cannot be drawn
 
     @property
-    def heading(self) -> str:
-        paper, _, number = self.name.partition("_figure")
-        return f"{PAPERS[paper]} Figure {number}"
+    def jobs(self) -> list[Job]:
+        return [*(evaluation for _, evaluation in self.panels), *([self.timing] if self.timing else [])]
+
+    @property
+    def obstacle(self) -> str:
+        """Why it cannot be drawn, now that its jobs have run."""
+        return self.reason or first_failure(self.jobs)
 
 
-@cache
-def figure_specs() -> dict[str, FigureSpec]:
-    path = PROJECT / "workflow" / "papers" / "figures.yaml"
-    return {name: validated(FigureSpec, spec, path) for name, spec in read_yaml(path).items()}
-
-
-def plan_figure(name: str, spec: FigureSpec, sources: Sources) -> Figure:
-    if spec.table is None:
-        return Figure(name, spec)
-    table, inventory = tables()[spec.table], sources.inventory
-    columns = sorted(columns_of(table, sources).values(), key=lambda column: column.test not in spec.sets)
-    found = [(column, images) for column in columns if (images := inventory.test_images(column.test))]
-    found = [(column, images) for column, images in found if images.split.has_truth or table.kind != "test"]
-    if not found:
-        return Figure(name, spec, reason=f"it needs a data set of {table.heading}")
-    column, images = found[0]
-    training_set = inventory.training_set(papers_training_sets(table, column), table.task)
+def plan_figure(
+    spec: FigureSpec, table: Table, columns: dict[str, PlannedColumn], measurements: Measurements
+) -> PlannedFigure:
+    preferred = sorted(columns.values(), key=lambda planned: planned.column.test not in spec.sets)
+    found = next(((planned, planned.data.images) for planned in preferred if planned.data.images), None)
+    if found is None:
+        return PlannedFigure(spec, reason=f"it needs a data set of {table.heading}")
+    planned, images = found
+    figure, training = PlannedFigure(spec, table, images, _shown(spec, images)), planned.data.training
     if table.kind == "filter-time":
-        return Figure(name, spec, images, timing=sources.filter_time(images).timing)
-    if spec.training_images:
-        if training_set is None:
-            return Figure(name, spec, reason="it needs a training set")
-        selection = inventory.selection(training_set)
-        return Figure(name, spec, TestImages(training_set, selection.split, selection.training))
+        return replace(figure, timing=measurements.filter_timing(images))
+    if spec.draw is Draw.TRAINING_SAMPLES:
+        if training is None:
+            return PlannedFigure(spec, reason="it needs a training set")
+        return replace(figure, images=replace(ScoredImages.whole(training.split), pairs=training.training))
 
     # The photos are restored for BIQI anyway, if its models are here.
-    with_biqi = table.kind == "photos" and inventory.has_biqi
+    with_biqi = table.kind == "photos" and not planned.reason
     panels = []
-    for method in [*spec.rivals, *spec.methods]:
-        ways = sources.ways(method, images, training_set, with_biqi)
-        if ways := [way for way in ways if way.origin == "trained" or not spec.weights]:
-            panels.append((_label(method, table, sources), ways[0].evaluations[0]))
-        elif method in spec.methods:
-            return Figure(name, spec, reason=f"it needs {_label(method, table, sources)}, which was not trained")
-    return Figure(name, spec, images, tuple(panels), shows_truth=table.kind == "test")
+    for panel in [*spec.rivals, *spec.methods]:
+        label, row = _as_in_table(panel, table, measurements)
+        ways = measurements.of_scores(table, row, images, training, with_biqi)
+        if ways := [way for way in ways if way.origin is Origin.TRAINED or not spec.draw.looks_inside_networks]:
+            panels.append((label, ways[0].evaluations[0]))
+        elif panel in spec.methods:
+            return PlannedFigure(spec, reason=f"it needs {label}, which was not measured")
+    return replace(figure, panels=tuple(panels))
 
 
-def _label(method: str, table: Table, sources: Sources) -> str:
-    if method in sources.methods:
-        return sources.methods[method].card.title
-    return next(label for label, name in table.rows.items() if name == method)
+def _shown(spec: FigureSpec, images: ScoredImages) -> tuple[Pair, ...]:
+    if spec.image is None:
+        return sample_pairs(images.pairs)
+    if not (pairs := tuple(pair for pair in images.pairs if name_key(pair.name) == name_key(spec.image))):
+        known = some_of([pair.name for pair in images.pairs])
+        raise UserError(f"the figure {spec.name}: {images.title} has no image '{spec.image}'. It has {known}")
+    return pairs
+
+
+def _as_in_table(panel: Row, table: Table, measurements: Measurements) -> tuple[str, Row]:
+    """A method that is a row of the table is measured as it is there."""
+    rows = [(label, row) for label, row in table.rows.items() if row.method == panel.method]
+    label, row = next(((label, row) for label, row in rows if panel.origin in (None, row.origin)), ("", panel))
+    if (method := measurements.methods.get(panel.method)) and (table.audited or not label):
+        label = method.card.title
+    return label or panel.method, row

@@ -1,26 +1,42 @@
-"""The data that a scale can use, opened once."""
+"""The data that a scale can use, opened once, and what each column of a table trains and is scored on."""
 
+from dataclasses import dataclass
 from functools import cached_property
 
 from derainbench.datasets.assets import assets
-from derainbench.datasets.catalogue import SplitName, Task
+from derainbench.datasets.catalogue import SplitName
 from derainbench.datasets.demo import DEMO_SETS
+from derainbench.datasets.leaks import every_test_set, seen_in_training
 from derainbench.datasets.selection import Selection, select
 from derainbench.datasets.splits import Dataset, Split
-from derainbench.datasets.store import check_known, is_available, open_dataset
-from derainbench.plan.measurements import TestImages
+from derainbench.datasets.store import check_known, is_available, open_dataset, title
+from derainbench.papers.tables import Column, Table
+from derainbench.plan.images import ScoredImages
 from derainbench.plan.settings import Settings
+
+
+@dataclass(frozen=True)
+class ColumnData:
+    """Either may be absent, if its set is not imported."""
+
+    images: ScoredImages | None
+    training: Selection | None
+    seen: frozenset[str] = frozenset()  # the test images whose scene is among the training images
 
 
 class Inventory:
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self._datasets: dict[str, Dataset] = {}
-        self._selections: dict[str, Selection] = {}
-        self._images: dict[str, TestImages] = {}
+        self._selections: dict[tuple[str, tuple[str, ...] | None], Selection] = {}
+        self._images: dict[tuple[str, tuple[str, ...]], ScoredImages] = {}
         further = [name for names in settings.further_tests.values() for name in names]
         for name in [*further, *settings.photos, *settings.fallback_training.values()]:
             check_known(name)
+
+    @cached_property
+    def has_biqi(self) -> bool:
+        return assets()["biqi"].is_imported
 
     def split(self, name: str | None, split: SplitName) -> Split | None:
         if name is None or not is_available(name) or (self._settings.synthetic and name not in DEMO_SETS):
@@ -29,26 +45,65 @@ class Inventory:
             self._datasets[name] = open_dataset(name)
         return self._datasets[name].splits.get(split)
 
-    def training_set(self, candidates: list[str | None], task: Task) -> str | None:
-        """The first of the papers' sets that is here, or else the scale's stand-in."""
-        names = [*candidates, self._settings.fallback_training.get(task)]
-        return next((name for name in names if self.split(name, "train")), None)
+    def columns(self, table: Table) -> dict[str, Column]:
+        """By label: the paper's own, then those that the scale adds."""
+        columns = dict(table.datasets)
+        if table.kind == "validation":
+            first = next(iter(columns.values()))
+            images = self.data_for(table, first).images
+            return {images.title: first} if images else columns
+        if not table.audited or table.authors_truncation:
+            return columns
+        settings, listed = self._settings, {column.test for column in columns.values()}
+        further = settings.further_tests.get(table.task, []) if table.kind == "test" else settings.photos
+        return columns | {title(name): Column(test=name) for name in further if name not in listed}
 
-    def selection(self, name: str) -> Selection:
-        if name not in self._selections:
-            split = self.split(name, "train")
-            assert split is not None
-            self._selections[name] = select(split, keep_leaks=self._settings.keep_leaks)
-        return self._selections[name]
+    def data_for(self, table: Table, column: Column) -> ColumnData:
+        training, kept_apart = self._training(table, column)
+        if table.kind == "validation":
+            return ColumnData(self._validation_images(training) if training else None, training)
+        if (test := self.split(column.test, "test")) is None:
+            return ColumnData(None, training)
+        images = self._once(ScoredImages.whole(test))
+        if training is None or (column.test in kept_apart and not training.keeps_leaks):
+            return ColumnData(images, training)
+        used = {pair.name for pair in training.split.pairs} - set(training.left_out)
+        return ColumnData(images, training, frozenset(seen_in_training(test, training.split, used)))
 
-    def test_images(self, name: str) -> TestImages | None:
-        split = self.split(name, "test")
-        return self._images.setdefault(name, TestImages(name, split, split.pairs)) if split else None
+    def unseen(self, data: ColumnData) -> ScoredImages:
+        """The column's images, less those whose scene was trained on."""
+        assert data.images is not None and data.training is not None
+        whole, trained_on = data.images, data.training.split.dataset
+        pairs = tuple(pair for pair in whole.pairs if pair.name not in data.seen)
+        note = (
+            f"{len(data.seen)} of {len(whole.pairs)} test images show scenes of {title(trained_on)} and are not scored"
+        )
+        return self._once(ScoredImages(f"{whole.name}-unseen", whole.split, pairs, whole.title, note))
 
-    def validation_images(self, training_set: str) -> TestImages:
-        selection, name = self.selection(training_set), f"{training_set}-validation"
-        return self._images.setdefault(name, TestImages(name, selection.split, selection.validation))
+    def _training(self, table: Table, column: Column) -> tuple[Selection | None, list[str]]:
+        """Also the test sets whose scenes it leaves out. A paper's own set loses only its own column's."""
+        columns = [column] if column.train else list(table.datasets.values())
+        available = [(other, split) for other in columns if (split := self.split(other.train, "train"))]
+        # A column with no training set of its own borrows a run that the table needs anyway, if there is one.
+        for other, split in sorted(available, key=lambda found: self.split(found[0].test, "test") is None):
+            test_sets = None if table.kind == "validation" else [other.test]
+            return self._selection(split, test_sets), test_sets or []
+        stand_in = self._settings.fallback_training.get(table.task) if table.audited else None
+        if split := self.split(stand_in, "train"):
+            test_sets = every_test_set(split)
+            return self._selection(split, test_sets), test_sets
+        return None, []
 
-    @cached_property
-    def has_biqi(self) -> bool:
-        return assets()["biqi"].is_imported
+    def _selection(self, split: Split, test_sets: list[str] | None) -> Selection:
+        if (key := (split.dataset, None if test_sets is None else tuple(test_sets))) not in self._selections:
+            self._selections[key] = select(split, test_sets, self._settings.keep_leaks)
+        return self._selections[key]
+
+    def _validation_images(self, training: Selection) -> ScoredImages:
+        name = training.split.dataset
+        return self._once(
+            ScoredImages(f"{name}-validation", training.split, training.validation, f"{title(name)} validation")
+        )
+
+    def _once(self, images: ScoredImages) -> ScoredImages:
+        return self._images.setdefault((images.name + images.note, tuple(pair.name for pair in images.pairs)), images)

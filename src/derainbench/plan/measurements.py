@@ -1,173 +1,161 @@
-"""The results that jobs produce. Each one's path holds a digest of all that it depends on."""
+"""The ways in which one method can be measured on one set of images, and the jobs that each needs."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
-from derainbench.datasets.editions import edition_label
-from derainbench.datasets.pairs import Pair
-from derainbench.datasets.splits import Split
-from derainbench.datasets.store import title
-from derainbench.measure.subjects import Subject
-from derainbench.methods.cards import Card
-from derainbench.support.code_digests import code_digest
-from derainbench.support.digests import digest, file_digests
-from derainbench.support.locations import data_folder
+from derainbench.datasets.result_images import match_results
+from derainbench.datasets.selection import Selection
+from derainbench.measure.subjects import NOT_METHODS, Subject
+from derainbench.methods.origins import Origin
+from derainbench.papers.tables import Row, Table
+from derainbench.plan.images import ScoredImages
+from derainbench.plan.jobs import Costing, Evaluation, FilterTiming, Job, Training, first_failure
+from derainbench.plan.methods import ScaledMethod
+from derainbench.plan.settings import Settings
+from derainbench.support.errors import UserError
+from derainbench.support.gpus import gpu_models
+from derainbench.support.machine import processor_name
 from derainbench.training.runs import Run
 
-FORMAT = 1  # of evaluation.json, the scores beside it, and cost files
-
-_BIQI = ("metrics.biqi",)
-_NETWORK_RUNNERS = (
-    "derainbench.methods.tiling",
-    "derainbench.networks",
-    "derainbench.methods.weights",
-    "derainbench.ops.tensors",
-)
+SomeJob = TypeVar("SomeJob", bound=Job)
+UNKNOWN_DATA = "unknown data"
+# In a user's own table, a row is trained only if nothing ready stands for it.
+_READY_FIRST = (Origin.AUTHORS_WEIGHTS, Origin.AUTHORS_IMAGES, Origin.TRAINED)
 
 
-@dataclass(frozen=True, eq=False)
-class Training:
-    results: Path
-    run: Run
-    paper_card: Card  # before the scale shortened or narrowed it
+@dataclass(frozen=True)
+class Measurement:
+    """Where a cell's value comes from. Its labels are no part of any job, so editing one repeats no work."""
 
-    @property
-    def key(self) -> str:
-        return f"{self.run.card.name}_{self.run.data.split.dataset}_seed{self.run.seed}"
-
-    @property
-    def folder(self) -> Path:
-        return self.results / "runs" / self.run.name
-
-    @property
-    def output(self) -> Path:
-        return self.folder / "run.json"
-
-    @property
-    def weights(self) -> Path:
-        return self.folder / "weights.safetensors"
-
-    @property
-    def budget(self) -> float:
-        """The share of the paper's training pixels."""
-        return self.run.recipe.pixels / (self.paper_card.recipe or self.run.recipe).pixels
-
-    @property
-    def changes(self) -> dict[str, Any]:
-        """What the scale changed in the network and the recipe, apart from the length of the run."""
-
-        def settings(card: Card) -> dict[str, Any]:
-            return card.arguments | (card.recipe.model_dump(exclude={"iterations"}) if card.recipe else {})
-
-        published = settings(self.paper_card)
-        return {key: value for key, value in settings(self.run.card).items() if published.get(key) != value}
-
-
-@dataclass(frozen=True, eq=False)
-class TestImages:
-    """A test split, or the held-out scenes of a training split."""
-
-    __test__ = False
-    name: str
-    split: Split
-    pairs: tuple[Pair, ...]
-
-    @property
-    def title(self) -> str:
-        return title(self.split.dataset) + " validation" * (self.split.name == "train")
-
-    @cached_property
-    def digest(self) -> str:
-        return digest([(pair.name, self.split.pair_digests[pair.name]) for pair in self.pairs])
-
-    @property
-    def edition(self) -> str:
-        return edition_label(self.split)
-
-
-@dataclass(frozen=True, eq=False)
-class Evaluation:
-    results: Path
-    key: str
-    name: str
-    images: TestImages
-    with_biqi: bool
-    training: Training | None = None
-    released: Subject | None = None  # set unless the weights are trained here
+    origin: Origin
+    jobs: tuple[Job, ...]  # one for each seed
     trained_on: str = ""
+    note: str = ""
 
     @property
-    def label(self) -> str:
-        """Truncated scores are a check on the harness, and must not pass for the method's own."""
-        return self.name + "-truncated" * self.subject.truncate
+    def failure(self) -> str:
+        return first_failure(self.jobs)
+
+    @property
+    def evaluations(self) -> list[Evaluation]:
+        return [job for job in self.jobs if isinstance(job, Evaluation)]
+
+    @property
+    def trainings(self) -> list[Training]:
+        return [evaluation.training for evaluation in self.evaluations if evaluation.training]
+
+
+@dataclass
+class Measurements:
+    """Makes each job once, however many cells ask for it."""
+
+    settings: Settings
+    methods: dict[str, ScaledMethod]
+    _jobs: dict[Hashable, Any] = field(default_factory=dict)
+
+    def is_wanted(self, name: str) -> bool:
+        return name in NOT_METHODS or not self.settings.methods or name in self.settings.methods
+
+    def of_scores(
+        self, table: Table, row: Row, images: ScoredImages, training: Selection | None, with_biqi: bool
+    ) -> list[Measurement]:
+        """Those that the table shows, the preferred one first."""
+        if row.method in NOT_METHODS:
+            return [self._ready(Subject(row.method), images, with_biqi)]
+        if not self.is_wanted(row.method):
+            return []
+        method = self.methods[row.method]
+        origins = [row.origin] if row.origin else self.settings.prefer if table.audited else _READY_FIRST
+        found = []
+        for origin in [Origin.AUTHORS_WEIGHTS] if table.authors_truncation else [Origin.COMPUTED, *origins]:
+            if origin is Origin.TRAINED:
+                measurement = training and self._trained(table, method, images, training, with_biqi)
+            else:
+                measurement = self._untrained(origin, method, images, with_biqi, table.authors_truncation)
+            if measurement:
+                found.append(measurement)
+        return found if table.audited else found[:1]
+
+    def of_cost(self, name: str, as_trained: bool = False) -> Measurement | None:
+        """Of the network at its published size or, with `as_trained`, at this scale's."""
+        method, settings = self.methods.get(name), self.settings
+        if method is None or not _can_run(method) or not self.is_wanted(name):
+            return None
+        card = method.card if as_trained or method.card.longer_run_of else method.paper_card
+        costing = self._once(
+            card.model_dump_json(include={"network", "arguments", "multiple"}),
+            lambda: Costing(settings.results, card, settings.threads, settings.timing_seconds, self._timed_on),
+        )
+        return Measurement(Origin.COMPUTED, (costing,))
+
+    def filter_timing(self, images: ScoredImages) -> FilterTiming:
+        settings = self.settings
+        return self._once(images, lambda: FilterTiming(settings.results, images, settings.threads, processor_name()))
 
     @cached_property
-    def subject(self) -> Subject:
-        if self.training is None:
-            assert self.released is not None
-            return self.released
-        return Subject(self.name, "trained", self.training.run.card, self.training.weights)
+    def _timed_on(self) -> str:
+        """A cluster's GPUs cannot be seen from here, so asking for one counts too."""
+        return " ".join([processor_name(), *(["gpu", *gpu_models()] if self.settings.gpu else [])])
 
-    @cached_property
-    def digest(self) -> str:
-        subject = self.subject
-        card = subject.card if subject.images is None else None
-        unused = _BIQI * (not self.with_biqi) + _NETWORK_RUNNERS * (card is None)
-        code = code_digest("derainbench.measure.evaluation", *([card.module] if card else []), excluding=unused)
-        network = card.model_dump(mode="json", include={"network", "arguments", "tiling"}) if card else None
-        source = self.training.run.digest if self.training else subject.files_digest()
-        return digest(code, network, source, subject.truncate, self.images.digest, self.with_biqi and _biqi_digest())
+    def _trained(
+        self, table: Table, method: ScaledMethod, images: ScoredImages, data: Selection, with_biqi: bool
+    ) -> Measurement | None:
+        settings, card = self.settings, method.card
+        if not (_can_run(method) and card.recipe) or card.name in settings.skip_training:
+            return None
+        own_seeds = settings.method_seeds.get(card.name) if data.split.task == "rain" else None
+        evaluations = []
+        for seed in dict.fromkeys(table.seeds or own_seeds or settings.seeds):
+            run = Run(card, data, seed, settings.threads)
+            training = self._once(
+                (card.name, id(data), seed),
+                lambda: Training(settings.results, run, method.paper_card, settings.checkpoint_seconds),  # noqa: B023
+            )
+            subject = Subject(card.name, Origin.TRAINED, card, training.weights)
+            evaluations.append(self._evaluation(subject, images, with_biqi, training))
+        return Measurement(Origin.TRAINED, tuple(evaluations), data.split.dataset)
 
-    @property
-    def folder(self) -> Path:
-        return self.results / "scores" / f"{self.key}_{self.digest}"
+    def _untrained(
+        self, origin: Origin, method: ScaledMethod, images: ScoredImages, with_biqi: bool, truncate: bool
+    ) -> Measurement | None:
+        card, test_set = method.card, images.split.dataset
+        if origin is Origin.COMPUTED and _can_run(method) and not card.learns:
+            return self._ready(Subject(card.name, origin, card), images, with_biqi)
+        if images.split.name != "test":
+            return None
+        if origin is Origin.AUTHORS_WEIGHTS and _can_run(method) and (weights := card.weights_for(test_set)):
+            if (path := card.weights_path(weights)).exists():
+                subject = Subject(card.name, origin, method.paper_card, path, truncate=truncate)
+                return self._ready(subject, images, with_biqi, weights.trained_on, weights.note)
+            if method.joins_open_tables:
+                raise UserError(f"card '{card.name}': there is no weights file {card.folder / weights.file}")
+        if origin is Origin.AUTHORS_IMAGES and (folder := card.results_folder(test_set)):
+            match_results(folder, images.split.pairs)  # Unmatched files stop the workflow before any training.
+            return self._ready(Subject(card.name, origin, images=folder), images, with_biqi, UNKNOWN_DATA)
+        return None
 
-    @property
-    def output(self) -> Path:
-        return self.folder / "scores.csv"
+    def _ready(
+        self, subject: Subject, images: ScoredImages, with_biqi: bool, trained_on: str = "", note: str = ""
+    ) -> Measurement:
+        return Measurement(subject.origin, (self._evaluation(subject, images, with_biqi),), trained_on, note)
 
-    @property
-    def record(self) -> Path:
-        return self.folder / "evaluation.json"
+    def _evaluation(
+        self, subject: Subject, images: ScoredImages, with_biqi: bool, training: Training | None = None
+    ) -> Evaluation:
+        return self._once(
+            (subject.label, subject.origin, images, with_biqi, training),
+            lambda: Evaluation(self.settings.results, images, self.settings.threads, subject, with_biqi, training),
+        )
 
-
-def _biqi_digest() -> str:
-    folder = data_folder() / "biqi"
-    return digest(file_digests(folder, sorted(path.name for path in folder.glob("[mr][oa]*"))))
-
-
-@dataclass(frozen=True, eq=False)
-class Costing:
-    results: Path
-    key: str
-    card: Card
-    threads: int
-    seconds: float
-
-    @cached_property
-    def output(self) -> Path:
-        code = code_digest("derainbench.measure.cost", self.card.module)
-        version = digest(code, self.card.network, self.card.arguments, self.threads, self.seconds)
-        return self.results / "costs" / f"{self.key}_{version}.json"
+    def _once(self, key: Hashable, make: Callable[[], SomeJob]) -> SomeJob:
+        """Saves computing one digest many times."""
+        if key not in self._jobs:
+            self._jobs[key] = make()
+        job: SomeJob = self._jobs[key]
+        return job
 
 
-@dataclass(frozen=True, eq=False)
-class FilterTiming:
-    results: Path
-    images: TestImages
-    threads: int
-
-    @property
-    def key(self) -> str:
-        return f"filters_{self.images.name}"
-
-    @cached_property
-    def output(self) -> Path:
-        version = digest(code_digest("derainbench.measure.filter_timing"), self.images.digest, self.threads)
-        return self.results / "timings" / f"{self.key}_{version}" / "scores.csv"
-
-    @property
-    def record(self) -> Path:
-        return self.output.with_name("evaluation.json")
+def _can_run(method: ScaledMethod) -> bool:
+    return bool(method.card.network) and not method.card.missing_package

@@ -2,38 +2,38 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat
 
 from derainbench.datasets.catalogue import Task
+from derainbench.methods.origins import WAYS
 from derainbench.methods.scales import Scale
+from derainbench.papers.tables import Seeds, SetName, Way
 from derainbench.support.errors import UserError, unknown_name
-from derainbench.support.locations import PROJECT
-from derainbench.support.schema import Name, OneOrMore, merged, read_yaml, validated
-
-Way = Literal["trained", "authors-weights", "authors-images"]
-Seeds = Annotated[OneOrMore[NonNegativeInt], Field(min_length=1)]
+from derainbench.support.locations import PROJECT, is_recorded
+from derainbench.support.schema import Name, OneOrMore, is_yaml_name, merged, read_yaml, validated
 
 
 class Settings(Scale):
     """A scale file holds these keys. `--config` and `--configfile` may change any of them."""
 
     scale: str
+    scale_argument: str  # as it was typed: a name or a path
     description: str
     results: Path  # the folder for everything that the workflow writes
-    tables: OneOrMore[Name] = Field(default_factory=list)  # empty for all
+    tables: OneOrMore[Name] = Field(default_factory=list)  # or whole papers; empty for all
     methods: OneOrMore[Name] = Field(default_factory=list)  # measure only these; empty for all
     synthetic: bool = False  # use the demo sets alone, and give no verdicts
     require_data: bool = False  # refuse to start with a set missing, unless `tables` is given
     skip_training: dict[Name, str] = Field(default_factory=dict)  # by method, why this scale does not train it
-    prefer: list[Way] = Field(default_factory=lambda: list[Way](["trained", "authors-weights", "authors-images"]))
-    fallback_training: dict[Task, Name] = Field(default_factory=dict)  # where the paper's training set is absent
-    further_tests: dict[Task, OneOrMore[Name]] = Field(default_factory=dict)  # measured beside the papers' sets
-    photos: OneOrMore[Name] = Field(default_factory=list)  # further sets for BIQI and the filters' run time
+    prefer: list[Way] = Field(default_factory=lambda: list(WAYS))
+    fallback_training: dict[Task, SetName] = Field(default_factory=dict)  # where the paper's training set is absent
+    further_tests: dict[Task, OneOrMore[SetName]] = Field(default_factory=dict)  # measured beside the papers' sets
+    photos: OneOrMore[SetName] = Field(default_factory=list)  # further sets for BIQI and the filters' run time
     seeds: Seeds = Field(default_factory=lambda: [0])
     method_seeds: dict[Name, Seeds] = Field(default_factory=dict)  # instead of `seeds`, for rain
-    threads: PositiveInt = 1  # per job; part of each run's digest
+    threads: Annotated[int, Field(ge=1, le=1024)] = 1  # per job; part of each run's digest
     gpu: bool = True  # use one where there is one, and ask a cluster for one
     checkpoint_seconds: NonNegativeFloat = 60
     keep_leaks: bool = False  # train on images that show test scenes, as some papers' splits do
@@ -49,12 +49,16 @@ def load_settings(config: Mapping[str, Any]) -> Settings:
     scale = str(config.get("scale", "demo"))
     content, name = _read_scale(scale, ()), Path(scale).stem.casefold()
     content = {"description": name, "results": Path("results") / name} | content
-    validated(Settings, content | {"scale": name}, f"the scale {scale}")
-    return validated(Settings, _extended(content, config) | {"scale": name}, "the workflow's config")
+    fixed = {"scale": name, "scale_argument": scale}
+    validated(Settings, content | fixed, f"the scale {scale}")
+    settings = validated(Settings, _extended(content, config) | fixed, "the workflow's config")
+    if is_recorded(settings.results):
+        raise UserError(f"{settings.results} is for the committed record. Choose another folder for the results.")
+    return settings
 
 
 def _read_scale(scale: str, chain: tuple[Path, ...]) -> dict[str, Any]:
-    if Path(scale).suffix.lower() in (".yaml", ".yml"):
+    if is_yaml_name(Path(scale)):
         path = (chain[-1].parent if chain else Path()) / scale
     elif scale.casefold() in scale_names():
         path = PROJECT / "workflow" / "scales" / f"{scale.casefold()}.yaml"

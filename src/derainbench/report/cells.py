@@ -7,8 +7,11 @@ import numpy as np
 from pydantic import InstanceOf
 
 from derainbench.datasets.store import title
+from derainbench.methods.origins import Origin
 from derainbench.papers.tables import COST_METRICS, Table
-from derainbench.report.record import NOT_RUN, CellFacts, ImageFacts, Results, RunFacts
+from derainbench.plan.measurements import UNKNOWN_DATA
+from derainbench.report.record import CellFacts, ImageFacts, RunFacts
+from derainbench.report.results import Results
 from derainbench.report.statistics import Estimate, Scores, mean_score
 from derainbench.support.errors import UserError
 
@@ -28,6 +31,7 @@ class Cell(CellFacts):
     table: Table
     runs: tuple[RunFacts, ...] = ()
     images: ImageFacts | None = None
+    commits: tuple[str, ...] = ()  # of the code that trained and measured it
     scores: InstanceOf[Scores] | None = None
     estimate: InstanceOf[Estimate] | None = None
 
@@ -43,11 +47,13 @@ class Cell(CellFacts):
     def conditions(self) -> str:
         """How it was measured, in words."""
         how = {
-            "trained": f"trained here on {title(self.trained_on)}",
-            "authors-weights": f"authors' weights, trained on {self.trained_on}",
-            "authors-images": "result images, as supplied",
+            Origin.TRAINED: f"trained here on {title(self.trained_on)}",
+            Origin.AUTHORS_WEIGHTS: f"authors' weights, trained on {self.trained_on}",
+            Origin.AUTHORS_IMAGES: "result images, as supplied",
         }.get(self.origin, "")
-        if self.budget is not None:
+        if self.budget is not None and not self.table.audited:
+            how += "" if self.budget == 1 else f" for {100 * self.budget:.3g}% of its recipe's training pixels"
+        elif self.budget is not None:
             how += f" for {100 * self.budget:.3g}% of its paper's training pixels"
         return "; ".join(filter(None, [how, *self.notes]))
 
@@ -55,15 +61,19 @@ class Cell(CellFacts):
         """Measured alike: on the same training data, for as many pixels or the same share of their recipes."""
         if self.origin != other.origin or self.estimate is None or other.estimate is None:
             return False
-        if self.origin == "computed":
+        if self.origin is Origin.COMPUTED:
             return True
-        if self.trained_on != other.trained_on or self.trained_on == "unknown data":
+        if self.trained_on != other.trained_on or self.trained_on == UNKNOWN_DATA:
             return False
         if not self.runs:
             return True
         ours, theirs = self.runs[0], other.runs[0]
         efforts = (ours.pixels, theirs.pixels), (ours.budget, theirs.budget)
         return any(math.isclose(*pair, rel_tol=0.01) for pair in efforts)
+
+    def is_comparable_with(self, other: "Cell") -> bool:
+        """Whether a difference between the two speaks of the methods, rather than of how they were trained."""
+        return Origin.COMPUTED in (self.origin, other.origin) or self.is_like(other)
 
     def csv_line(self) -> dict[str, Any]:
         estimate = self.estimate
@@ -87,6 +97,7 @@ class Cell(CellFacts):
             "runs": " ".join(f"runs/{name}" for name in self.run_names),
             "data_digest": self.images and self.images.digest,
             "scores": " ".join(self.files),
+            "commits": " ".join(self.commits),
         }
 
 
@@ -97,10 +108,10 @@ def fill_cells(results: Results, table_name: str | None = None) -> list[Cell]:
 def _filled(facts: CellFacts, results: Results) -> Cell:
     record = results.record
     runs = tuple(record.runs[name] for name in facts.run_names)
-    cell = Cell(
-        **dict(facts), table=record.tables[facts.table_name], runs=runs, images=record.images.get(facts.scored_on)
-    )
-    if cell.origin == NOT_RUN:
+    commits = {*(run.commit for run in runs), *(record.commits.get(file, "") for file in facts.files)} - {""}
+    table, images = record.tables[facts.table_name], record.images.get(facts.scored_on)
+    cell = Cell(**dict(facts), table=table, runs=runs, images=images, commits=tuple(sorted(commits)))
+    if not cell.files:
         return cell
     if cell.metric in COST_METRICS:
         cost = record.costs[cell.files[0]]
@@ -112,19 +123,17 @@ def _filled(facts: CellFacts, results: Results) -> Cell:
     if undefined := int((~scores.defined).sum()):
         notes += (f"{undefined} of {len(scores.scenes)} images have no defined score and are left out",)
     estimate = mean_score(scores)
-    origin = cell.origin if estimate else NOT_RUN
+    origin = cell.origin if estimate else Origin.NOT_RUN
     return cell.model_copy(update={"scores": scores, "estimate": estimate, "notes": notes, "origin": origin})
 
 
 def _scores(cell: Cell, results: Results) -> Scores:
     """In order of the images' names, so that any two cells of a set can be paired."""
     assert cell.images is not None
-    by_seed = []
-    for seed in [str(run.seed) for run in cell.runs] or [""]:
-        key = cell.scored_as, cell.origin, cell.trained_on, seed, cell.scored_on, cell.table.protocol, cell.metric
-        by_seed.append(rows := sorted(results.series.get(key, []), key=lambda row: row["image"]))
-        if not len(rows) == len({row["image"] for row in rows}) == cell.images.count:
-            found = f"{len(rows)} rows for {cell.images.count} images"
-            raise UserError(f"the scores of {', '.join(filter(None, key))} are damaged: {found}")
-    values = np.array([[row["value"] for row in rows] for rows in by_seed])
-    return Scores(values, np.array([row["scene"] for row in by_seed[0]]), bool(cell.runs))
+    by_seed = [results.per_image(name, cell.table.protocol, cell.metric).sort_values("image") for name in cell.series]
+    for name, rows in zip(cell.series, by_seed, strict=True):
+        if not len(rows) == rows["image"].nunique() == cell.images.count:
+            found = f"{len(rows)} rows of {cell.metric} for {cell.images.count} images"
+            raise UserError(f"the scores of {name} are damaged: {found}")
+    values = np.array([rows["value"].to_numpy() for rows in by_seed])
+    return Scores(values, by_seed[0]["scene"].to_numpy(str), bool(cell.runs))

@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 
 from derainbench.ops.filters.kernels import gs_kernel, gs_taps, response
-from derainbench.papers.tables import COST_METRICS, PAPERS, Lead
+from derainbench.papers.library import FlatPassBand, PaperFacts, shipped_papers
+from derainbench.papers.tables import COST_METRICS, Lead
+from derainbench.plan.remedies import ON_REAL_DATA
 from derainbench.report.cells import LOWER_IS_BETTER, METRIC_LABELS, Cell
+from derainbench.report.record import Record
 from derainbench.report.statistics import Estimate, paired_difference
-from derainbench.support.locations import PROJECT
-from derainbench.support.schema import read_yaml
 
 Verdict = Literal["supported", "contradicted", "unresolved", "not run"]
 VERDICTS: tuple[Verdict, ...] = ("supported", "contradicted", "unresolved", "not run")
@@ -33,16 +34,18 @@ class Claim:
     scope: str = ""  # the conditions that the verdict speaks for
 
 
-def judge_claims(cells: list[Cell], synthetic: bool) -> list[Claim]:
-    rules = read_yaml(PROJECT / "workflow" / "papers" / "claims.yaml")
-    claims = [claim for cell in cells if cell.table.lead for claim in _leads(cell, cells, cell.table.lead)]
-    claims += [claim for cell in cells if cell.table.lead for claim in _challenge(cell, cells, cell.table.lead)]
-    claims += [_size(cell, rules["printed_sizes"]) for cell in cells if cell.metric in COST_METRICS and cell.published]
-    claims += [_outside_value(cell) for cell in cells if cell.table.outside_values]
-    claims += _flat_pass_band(rules["flat_pass_band"])
-    if not synthetic:
+def judge_claims(cells: list[Cell], record: Record) -> list[Claim]:
+    leads = [(cell, lead) for cell in cells if (lead := cell.table.tested_lead)]
+    claims = [claim for cell, lead in leads for claim in _leads(cell, cells, lead)]
+    claims += [claim for cell, lead in leads for claim in _challenge(cell, cells, lead)]
+    sizes = [cell for cell in cells if cell.metric in COST_METRICS and cell.published]
+    claims += [_size(cell, record.papers[cell.table.paper]) for cell in sizes]
+    claims += [_outside_value(cell) for cell in cells if cell.metric in cell.table.outside_values]
+    for name, paper in record.papers.items():
+        claims += _flat_pass_band(name, paper.flat_pass_band) if paper.flat_pass_band else ()
+    if not record.synthetic:
         return claims
-    no_verdict = "the demo gives no verdict on a paper. Run: snakemake --cores 8 all --config scale=cpu"
+    no_verdict = f"the demo gives no verdict on a paper. Run: {ON_REAL_DATA}"
     return [
         claim if claim.verdict == "not run" else replace(claim, verdict="not run", reason=no_verdict)
         for claim in claims
@@ -68,7 +71,7 @@ def _leads(winner: Cell, cells: list[Cell], lead: Lead) -> Iterator[Claim]:
         return
 
     def printed_lead(rival: str, dataset: str) -> float | None:
-        ours, theirs = (table.published.get((row, dataset, winner.metric)) for row in (lead.row, rival))
+        ours, theirs = (table.printed(row, dataset, winner.metric) for row in (lead.row, rival))
         return round(_sign(winner.metric) * (float(ours) - float(theirs)), 6) if ours and theirs else None
 
     column = [
@@ -76,16 +79,17 @@ def _leads(winner: Cell, cells: list[Cell], lead: Lead) -> Iterator[Claim]:
         for c in cells
         if c.table_name == winner.table_name and (c.dataset, c.metric) == (winner.dataset, winner.metric)
     ]
-    for label, method in table.rows.items():
+    for label, row in table.rows.items():
         # On a set that the paper does not use, test the leads that it prints on any of its own.
         datasets = [winner.dataset] if winner.dataset in table.datasets else list(table.datasets)
         if label not in lead.rivals and not any((printed_lead(label, name) or 0) > 0 for name in datasets):
             continue
-        ways = [cell for cell in column if cell.method == method]
+        ways = [cell for cell in column if cell.method == row.method and row.origin in (None, cell.origin)]
+        ways = ways or [cell for cell in column if cell.row == label]
         if not ways:
             continue
         rival = next((way for way in ways if winner.is_like(way)), ways[0])
-        text = lead.text.format(winner=lead.row, rival=label)
+        text = lead.text.replace("{winner}", lead.row).replace("{rival}", label)
         published = printed_lead(label, winner.dataset)
         claim = Claim(table.paper, table.number, text, winner.dataset, winner.metric, published, "not run", "")
         yield _judged(claim, winner, rival)
@@ -94,7 +98,8 @@ def _leads(winner: Cell, cells: list[Cell], lead: Lead) -> Iterator[Claim]:
 def _challenge(own: Cell, cells: list[Cell], lead: Lead) -> Iterator[Claim]:
     """The paired test of a user's own method against the paper's."""
     table = own.table
-    if own.metric not in lead.metrics or own.method.removesuffix("-longer") in (*table.rows.values(), *PAPERS):
+    papers_methods = [paper.facts.method for paper in shipped_papers().values()]
+    if own.metric not in lead.metrics or (own.longer_run_of or own.method) in (*table.methods, *papers_methods):
         return
     for cell in cells:
         if (cell.table_name, cell.row, cell.dataset, cell.metric) == (table.name, lead.row, own.dataset, own.metric):
@@ -111,9 +116,11 @@ def _judged(claim: Claim, winner: Cell, rival: Cell) -> Claim:
     if not (winner.estimate and winner.scores and rival.estimate and rival.scores):
         absent = rival if winner.estimate else winner
         return replace(claim, reason=f"{absent.row}: {'; '.join(absent.notes)}")
-    lead = paired_difference(*(winner.scores, rival.scores)[:: _sign(claim.metric)])
+    lead = paired_difference(
+        *((winner.scores, rival.scores) if _sign(claim.metric) > 0 else (rival.scores, winner.scores))
+    )
     verdict, reason = verdict_on_lead(lead)
-    if "computed" not in (winner.origin, rival.origin) and not winner.is_like(rival):
+    if not winner.is_comparable_with(rival):
         verdict, reason = "unresolved", f"not measured alike. {rival.row}: {rival.conditions}"
     elif verdict == "supported" and lead and lead.high and claim.published and lead.high < claim.published:
         reason += ", but below the published lead"
@@ -144,15 +151,16 @@ def _half_a_digit(printed: str) -> float:
     return float(0.5 * 10.0 ** -len(printed.partition(".")[2]))
 
 
-def _size(cell: Cell, rules: dict[str, Any]) -> Claim:
+def _size(cell: Cell, paper: PaperFacts) -> Claim:
     claim = _about(cell, f"{cell.row}'s {METRIC_LABELS[cell.metric]}: {cell.published}", cell.published)
     if claim.measured is None:
         return claim
-    printed = float(cell.published)
-    agrees = abs(claim.measured - printed) <= max(rules["tolerance"] * printed, _half_a_digit(cell.published))
+    if not (printed := float(cell.published)):
+        return replace(claim, verdict="unresolved", reason="the printed value is zero")
+    agrees = abs(claim.measured - printed) <= max(paper.size_tolerance * printed, _half_a_digit(cell.published))
     ratio = f"the count is {claim.measured / printed:.2f} times the printed value"
-    if cell.method in rules["inferred"]:
-        return replace(claim, verdict="unresolved", reason=f"{ratio}; {rules['inferred'][cell.method]}")
+    if cell.method in paper.inferred_sizes:
+        return replace(claim, verdict="unresolved", reason=f"{ratio}; {paper.inferred_sizes[cell.method]}")
     if cell.metric == "gflops" and not agrees:
         return replace(claim, verdict="unresolved", reason=f"{ratio} at 256 x 256, but the paper states no size")
     return replace(claim, verdict="supported" if agrees else "contradicted", reason=ratio)
@@ -170,13 +178,13 @@ def _outside_value(cell: Cell) -> Claim:
     return replace(claim, verdict="supported" if agrees else "contradicted", reason=reason)
 
 
-def _flat_pass_band(rules: dict[str, Any]) -> Iterator[Claim]:
+def _flat_pass_band(paper: str, rules: FlatPassBand) -> Iterator[Claim]:
     frequencies = np.linspace(0, np.pi, 2049)
     for dimensions, make_kernel in ((1, gs_taps), (2, gs_kernel)):
-        for s in rules["s"]:
-            gains = response(make_kernel(rules["sigma"], s), frequencies)
+        for s in rules.s:
+            gains = response(make_kernel(rules.sigma, s), frequencies)
             peak = float(gains.max() / gains[0])
-            verdict: Verdict = "supported" if peak <= 1 + rules["overshoot"] else "contradicted"
-            text = rules["text"].format(dimensions=dimensions, sigma=rules["sigma"], s=s)
+            verdict: Verdict = "supported" if peak <= 1 + rules.overshoot else "contradicted"
+            text = rules.text.format(dimensions=dimensions, sigma=rules.sigma, s=s)
             reason = f"the peak gain is {peak:.2f} times the gain at zero frequency"
-            yield Claim("gsderainnet", "filter", text, "", "peak_gain", 1.0, verdict, reason, peak)
+            yield Claim(paper, "filter", text, "", "peak_gain", 1.0, verdict, reason, peak)

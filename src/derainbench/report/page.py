@@ -11,15 +11,16 @@ import numpy as np
 from PIL import Image
 
 from derainbench.images import read_image
+from derainbench.methods.origins import Origin
 from derainbench.metrics.fidelity import PROTOCOLS
-from derainbench.papers.tables import PAPERS
-from derainbench.plan.graph import OVERVIEW_FIGURES
+from derainbench.plan.remedies import ON_REAL_DATA
 from derainbench.report.cells import METRIC_LABELS, Cell, fill_cells
 from derainbench.report.claims import VERDICTS, Claim, judge_claims
 from derainbench.report.exports import cost_rows
-from derainbench.report.record import Results
-from derainbench.report.tables import LEGEND, lay_out
-from derainbench.support.files import write_atomically
+from derainbench.report.folder import OVERVIEW_FIGURES, PAGE, figure_file
+from derainbench.report.layout import lay_out
+from derainbench.report.results import Results
+from derainbench.support.ownership import Ledger
 
 
 class Slider(NamedTuple):
@@ -28,13 +29,13 @@ class Slider(NamedTuple):
     after: np.ndarray
 
 
-def write_page(results: Results, folder: Path, sliders: list[Slider]) -> Path:
+def write_page(results: Results, ledger: Ledger, sliders: list[Slider]) -> Path:
     def picture(name: str) -> dict[str, Any] | None:
-        path = folder / "figures" / f"{name}.png"
+        path = figure_file(ledger.folder, name)
         return _embedded(read_image(path)) if path.exists() else None
 
     record, cells = results.record, fill_cells(results)
-    claims = judge_claims(cells, record.synthetic)
+    claims = judge_claims(cells, record)
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("derainbench.report"), autoescape=True, undefined=jinja2.StrictUndefined
     )
@@ -43,6 +44,7 @@ def write_page(results: Results, folder: Path, sliders: list[Slider]) -> Path:
         layouts=[lay_out([cell for cell in cells if cell.table_name == name]) for name in record.tables],
         coverage=[_coverage(name, cells, claims) for name in record.tables],
         published=Counter(cell.origin for cell in cells if cell.published),
+        failed=[cell for cell in cells if cell.origin is Origin.FAILED],
         further=sum(bool(cell.estimate) for cell in cells if not cell.published),
         claims={verdict: [claim for claim in claims if claim.verdict == verdict] for verdict in VERDICTS},
         checks=[cell for cell in cells if cell.table.outside_values and cell.estimate],
@@ -52,13 +54,13 @@ def write_page(results: Results, folder: Path, sliders: list[Slider]) -> Path:
         budgets=[run.budget for run in record.runs.values()],
         picture=picture,
         embedded=_embedded,
-        papers=PAPERS,
+        on_real_data=ON_REAL_DATA,
+        origins=Origin,
         metric_labels=METRIC_LABELS,
         protocols=PROTOCOLS,
-        legend=LEGEND,
     )
-    write_atomically(folder / "report.html", page)
-    return folder / "report.html"
+    ledger.write(ledger.folder / PAGE, page)
+    return ledger.folder / PAGE
 
 
 def _coverage(name: str, cells: list[Cell], claims: list[Claim]) -> dict[str, Any]:

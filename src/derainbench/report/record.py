@@ -1,26 +1,16 @@
 """All that the tables, claims and report need besides per-image scores. It can be read without any data set."""
 
-from collections import defaultdict
-from dataclasses import dataclass
-from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 from pydantic import Field
 
+from derainbench.methods.origins import Origin
+from derainbench.papers.library import PaperFacts
 from derainbench.papers.tables import Table
-from derainbench.support.errors import UserError
-from derainbench.support.files import check_format, read_json
-from derainbench.support.schema import Schema, validated
-from derainbench.support.tidy import read_csv
+from derainbench.support.schema import Schema
 
-FORMAT = 1
+FORMAT = 2
 RECORD_FILE, SCORES_FILE = "record.json", "scores.csv"
-SCORE_COLUMNS = ("method", "origin", "trained_on", "seed", "dataset", "image", "scene", "protocol", "metric", "value")
-SERIES_COLUMNS = tuple(column for column in SCORE_COLUMNS if column not in ("image", "scene", "value"))
-NOT_RUN = "not-run"
-
-ScoreRow = dict[str, Any]
 
 
 class RunFacts(Schema):
@@ -36,6 +26,7 @@ class RunFacts(Schema):
     left_out: int
     seconds: float
     machine: dict[str, Any]
+    commit: str = ""
     validation_protocol: str
     validation_psnr: dict[int, float]  # by iteration
 
@@ -55,13 +46,14 @@ class CellFacts(Schema):
     dataset: str
     metric: str
     method: str
+    longer_run_of: str | None = None
     published: str = ""
-    origin: str = NOT_RUN
+    origin: Origin = Origin.NOT_RUN
     trained_on: str = ""
     notes: tuple[str, ...] = ()
     run_names: tuple[str, ...] = ()  # one for each seed
-    scored_as: str = ""  # the method and the data set as scores.csv names them
-    scored_on: str = ""
+    series: tuple[str, ...] = ()  # in scores.csv; one for each seed
+    scored_on: str = ""  # among the record's images
     files: tuple[str, ...] = ()  # what the jobs wrote, below the results folder
 
 
@@ -77,6 +69,9 @@ class Record(Schema):
     description: str
     synthetic: bool
     digests: dict[str, str] = Field(default_factory=dict)  # of each table, and of the report
+    provenance: dict[str, Any] = Field(default_factory=dict)  # of the code that gathered it
+    commits: dict[str, str] = Field(default_factory=dict)  # by file, of the code that measured it
+    papers: dict[str, PaperFacts]
     tables: dict[str, Table]
     cells: list[CellFacts]
     runs: dict[str, RunFacts]
@@ -85,34 +80,3 @@ class Record(Schema):
     full_size_costs: dict[str, str] = Field(default_factory=dict)  # by method, the file for the published network
     trained_costs: dict[str, str] = Field(default_factory=dict)  # and for the network as trained here
     figures: dict[str, FigureFacts] = Field(default_factory=dict)
-
-
-@dataclass(frozen=True)
-class Results:
-    record: Record
-    scores: list[ScoreRow]
-
-    @cached_property
-    def series(self) -> dict[tuple[str, ...], list[ScoreRow]]:
-        """The rows of each set of per-image scores, by `SERIES_COLUMNS`."""
-        groups = defaultdict(list)
-        for row in self.scores:
-            groups[tuple(row[column] for column in SERIES_COLUMNS)].append(row)
-        return dict(groups)
-
-
-def read_scores(path: Path) -> list[ScoreRow]:
-    """An undefined score is NaN."""
-    try:
-        return [
-            {key: row[key] for key in SCORE_COLUMNS} | {"value": float(row["value"] or "nan")} for row in read_csv(path)
-        ]
-    except (KeyError, ValueError) as error:
-        problem = f"it has no column {error}" if isinstance(error, KeyError) else error
-        raise UserError(f"{path} is damaged: {problem}") from error
-
-
-def read_results(folder: Path) -> Results:
-    content = read_json(path := folder / RECORD_FILE)
-    check_format(path, content.get("format"), FORMAT)
-    return Results(validated(Record, content, path), read_scores(folder / SCORES_FILE))

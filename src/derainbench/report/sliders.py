@@ -2,19 +2,23 @@
 
 from derainbench.images import read_image
 from derainbench.measure.evaluation import sample_pairs
-from derainbench.papers.tables import PAPERS
 from derainbench.plan.graph import Plan
+from derainbench.plan.jobs import Evaluation
 from derainbench.report.page import Slider
 
 
 def choose_sliders(plan: Plan) -> list[Slider]:
-    """Each of the two models, its longer run if there is one, on the first sample of each set."""
-    sources = [cell.source for cell in plan.all_cells if cell.table.open and cell.source]
-    evaluations = [e for source in sources for e in source.evaluations[:1] if e.name.removesuffix("-longer") in PAPERS]
-    chosen = {(e.name.removesuffix("-longer"), e.images.name): e for e in sorted(evaluations, key=lambda e: e.name)}
+    """Each paper's own model, or its longer run if there is one, on the first sample of each set."""
+    chosen: dict[tuple[str, str], tuple[str, Evaluation]] = {}
+    for cell in sorted(plan.all_cells, key=lambda cell: bool(cell.longer_run_of)):
+        method, measurement = cell.longer_run_of or cell.method, cell.measurement
+        is_own = any(method == paper.facts.method for paper in plan.papers.values())
+        if is_own and (cell.table.open or not cell.table.audited) and measurement and not measurement.failure:
+            for evaluation in measurement.evaluations[:1]:
+                chosen[method, evaluation.images.title] = plan.methods[cell.method].card.title, evaluation
     sliders = []
-    for evaluation in chosen.values():
-        pair, card = sample_pairs(evaluation.images.pairs)[0], plan.sources.methods[evaluation.name].card
-        after = read_image(evaluation.folder / "samples" / f"{pair.name}.png")
-        sliders.append(Slider(f"{card.title} on {evaluation.images.title} {pair.name}", pair.read()[0], after))
+    for title, evaluation in chosen.values():
+        pair = sample_pairs(evaluation.images.pairs)[0]
+        after = read_image(evaluation.samples / f"{pair.name}.png")
+        sliders.append(Slider(f"{title} on {evaluation.images.title} {pair.name}", pair.read()[0], after))
     return sliders

@@ -20,6 +20,14 @@ class Scores:
     def defined(self) -> np.ndarray:
         return np.asarray(~np.isnan(self.values).any(axis=0))
 
+    @property
+    def spread_between_seeds(self) -> float | None:
+        """The sample standard deviation of the seeds' means. None for one seed."""
+        scores = self.only(self.defined)
+        if len(scores.values) < 2 or not scores.values.size or not np.isfinite(scores.values).all():
+            return None
+        return math.sqrt(_between_seeds(scores)[0])
+
     def only(self, images: np.ndarray) -> "Scores":
         return Scores(self.values[:, images], self.scenes[images], self.trained)
 

@@ -1,22 +1,26 @@
 """A table as a plot: measured values with their intervals, beside the published ones."""
 
 import math
-from pathlib import Path
 
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from derainbench.report.cells import METRIC_LABELS, Cell, fill_cells
-from derainbench.report.figures.style import BLUE, ORANGE, logarithmic, plots, save
-from derainbench.report.record import Results
-from derainbench.report.tables import distinct
+from derainbench.report.figures.style import BLUE, ORANGE, Drawing, draw_to, logarithmic, plots
+from derainbench.report.folder import figure_file
+from derainbench.report.layout import distinct
+from derainbench.report.results import Results
+from derainbench.support.ownership import Ledger
 
 _PUBLISHED = {"marker": "D", "color": ORANGE, "markerfacecolor": "none", "linestyle": "none"}
 _MEASURED = {"marker": "o", "color": BLUE, "linestyle": "none"}
 
 
-def plot_table(results: Results, name: str, folder: Path) -> None:
-    cells = fill_cells(results, name)
+def plot_table(results: Results, name: str, ledger: Ledger) -> None:
+    draw_to(ledger, figure_file(ledger.folder, name), _plot, fill_cells(results, name))
+
+
+def _plot(cells: list[Cell]) -> Drawing:
     rows = distinct(cell.row for cell in cells)
     panels = distinct((cell.dataset, cell.metric) for cell in cells)
     # Panels with a measurement come first; the others only repeat the paper.
@@ -35,7 +39,7 @@ def plot_table(results: Results, name: str, folder: Path) -> None:
     handles = [Line2D([], [], **style) for style in (_MEASURED, _PUBLISHED)]  # type: ignore[arg-type]
     drawing.legend(handles, ["measured, with 95% interval", "published"], loc="outside lower center", ncols=2)
     drawing.suptitle(cells[0].table.heading, wrap=True, fontsize=10)
-    save(drawing, folder / "figures" / f"{name}.png")
+    return drawing
 
 
 def _plot_panel(axis: Axes, cells: list[Cell], rows: list[str]) -> None:

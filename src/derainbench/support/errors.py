@@ -25,18 +25,26 @@ def some_of(items: Sequence[object], limit: int = 8) -> str:
     return ", ".join(map(str, items[:limit])) + rest
 
 
+def describe_error(error: Exception) -> str | None:
+    """None if it is no problem of the user's."""
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, OSError):
+        return f"{error.filename}: {error.strerror}" if error.filename else str(error)
+    is_from_torch = isinstance(error, RuntimeError) and re.search("can't allocate memory|out of memory", str(error))
+    if isinstance(error, MemoryError) or is_from_torch:
+        return "out of memory. Lower recipe.batch, recipe.patch or tiling.tile in the method's card."
+    return None
+
+
 def run_reporting_errors(work: Callable[[], Result]) -> Result:
     """Ends the process with a message on standard error if `work` meets a problem that is the user's."""
     try:
         return work()
-    except UserError as error:
-        sys.exit(f"error: {error}")
-    except OSError as error:
-        sys.exit(f"error: {error.filename}: {error.strerror}" if error.filename else f"error: {error}")
-    except (MemoryError, RuntimeError) as error:
-        if isinstance(error, RuntimeError) and not re.search("can't allocate memory|out of memory", str(error)):
+    except Exception as error:
+        if (message := describe_error(error)) is None:
             raise
-        sys.exit("error: out of memory. Lower recipe.batch, recipe.patch or tiling.tile in the method's card.")
+        sys.exit(f"error: {message}")
     except KeyboardInterrupt:
         print("interrupted; the same command goes on from here", file=sys.stderr)
         sys.exit(130)

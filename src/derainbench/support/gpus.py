@@ -22,12 +22,19 @@ def visible_gpus() -> list[str]:
         # As CUDA reads it: the list ends at the first entry that names no device.
         names = [name.strip() for name in os.environ[_VISIBLE].split(",")]
         return list(itertools.takewhile(lambda name: name.isdecimal() or name.startswith(("GPU-", "MIG-")), names))
+    return _ask_driver("uuid")
+
+
+def gpu_models() -> list[str]:
+    return sorted(set(_ask_driver("name"))) if visible_gpus() else []
+
+
+def _ask_driver(field: str) -> list[str]:
     if not shutil.which("nvidia-smi"):
         return []
-    listing = subprocess.run(
-        ["nvidia-smi", "--query-gpu=uuid", "--format=csv,noheader"], capture_output=True, text=True
-    )
-    return [] if listing.returncode else listing.stdout.split()
+    command = ["nvidia-smi", f"--query-gpu={field}", "--format=csv,noheader"]
+    listing = subprocess.run(command, capture_output=True, text=True)
+    return [] if listing.returncode else listing.stdout.splitlines()
 
 
 @contextmanager

@@ -1,14 +1,30 @@
 """A description of the machine, kept beside timings and trained weights."""
 
 import platform
-from typing import Any
-
-import torch
+import re
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from derainbench.support.parallel import usable_cores
 
+if TYPE_CHECKING:
+    import torch
 
-def describe_machine(device: torch.device) -> dict[str, Any]:
+
+@cache
+def processor_name() -> str:
+    """Found without torch, for planning. Cloud processors of different generations share a model name."""
+    with suppress(OSError):
+        first = Path("/proc/cpuinfo").read_text().partition("\n\n")[0]
+        return " ".join(re.findall(r"^(?:model name|cpu family|model|CPU part)\s*: (.*)", first, re.MULTILINE))
+    return platform.processor()
+
+
+def describe_machine(device: "torch.device") -> dict[str, Any]:
+    import torch
+
     processor = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()
     return {
         "processor": processor,

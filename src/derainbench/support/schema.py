@@ -7,6 +7,7 @@ from typing import Annotated, Any, TypeVar
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from ruamel.yaml import YAML, YAMLError
+from ruamel.yaml.constructor import SafeConstructor
 
 from derainbench.support.errors import UserError
 
@@ -33,15 +34,26 @@ def is_yaml_name(path: Path) -> bool:
     return path.suffix.lower() in (".yaml", ".yml")
 
 
-def parse_yaml(text: bytes | str, source: object) -> Any:
+class _DecimalsAsText(SafeConstructor):
+    pass
+
+
+_DecimalsAsText.add_constructor("tag:yaml.org,2002:float", SafeConstructor.construct_scalar)
+
+
+def parse_yaml(text: bytes | str, source: object, keep_digits: bool = False) -> Any:
+    """With `keep_digits`, 0.980 stays that text, and a schema that wants a number converts it."""
+    yaml = YAML(typ="safe")
+    if keep_digits:
+        yaml.Constructor = _DecimalsAsText
     try:
-        return YAML(typ="safe").load(text)
+        return yaml.load(text)
     except YAMLError as error:
         raise UserError(f"{source} is not valid YAML: {' '.join(str(error).split())}") from error
 
 
-def read_yaml(path: Path) -> dict[str, Any]:
-    content = parse_yaml(path.read_bytes(), path)
+def read_yaml(path: Path, keep_digits: bool = False) -> dict[str, Any]:
+    content = parse_yaml(path.read_bytes(), path, keep_digits)
     if not isinstance(content, dict):
         raise UserError(f"{path} must hold 'key: value' lines")
     return content

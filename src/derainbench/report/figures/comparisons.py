@@ -5,14 +5,15 @@ import math
 import numpy as np
 from matplotlib.patches import Rectangle
 
-from derainbench.plan.figures import Figure
-from derainbench.report.figures.samples import busiest_square, one_sample, samples
+from derainbench.plan.figures import PlannedFigure
+from derainbench.report.figures.samples import Sample, busiest_square, one_sample, samples
 from derainbench.report.figures.style import ORANGE, Drawing, picture_grid, show
+from derainbench.support.errors import UserError
 
 _ERROR_SCALE = 64
 
 
-def side_by_side(figure: Figure) -> Drawing:
+def side_by_side(figure: PlannedFigure) -> Drawing:
     rows = [sample.pictures for sample in samples(figure)]
     drawing, axes = picture_grid(len(rows), len(rows[0]), rows[0][0][1])
     for line, pictures in zip(axes, rows, strict=True):
@@ -21,9 +22,9 @@ def side_by_side(figure: Figure) -> Drawing:
     return drawing
 
 
-def zoomed(figure: Figure) -> Drawing:
+def zoomed(figure: PlannedFigure) -> Drawing:
     sample = one_sample(figure)
-    (top, left, side), pictures = busiest_square(sample), sample.pictures
+    (top, left, side), pictures = _enlarged_square(figure, sample), sample.pictures
     bands = math.ceil(len(pictures) / 6)
     columns = math.ceil(len(pictures) / bands)
     drawing, axes = picture_grid(2 * bands, columns, sample.degraded)
@@ -36,7 +37,16 @@ def zoomed(figure: Figure) -> Drawing:
     return drawing
 
 
-def error_maps(figure: Figure) -> Drawing:
+def _enlarged_square(figure: PlannedFigure, sample: Sample) -> tuple[int, int, int]:
+    if figure.spec.region is None:
+        return busiest_square(sample)
+    (left, top, side), (height, width, _) = figure.spec.region, sample.degraded.shape
+    if left + side > width or top + side > height:
+        raise UserError(f"the figure {figure.spec.name}: its region leaves {sample.name}, which is {width} x {height}")
+    return top, left, side
+
+
+def error_maps(figure: PlannedFigure) -> Drawing:
     sample = one_sample(figure)
     *pictures, (truth_title, truth) = sample.pictures
     drawing, axes = picture_grid(2, len(pictures) + 1, truth)
@@ -49,7 +59,7 @@ def error_maps(figure: Figure) -> Drawing:
     return drawing
 
 
-def training_samples(figure: Figure) -> Drawing:
+def training_samples(figure: PlannedFigure) -> Drawing:
     """The three scenes with the most rainy versions: each one's truth, and up to four of them."""
     assert figure.images is not None
     by_scene: dict[str, list[int]] = {}

@@ -7,7 +7,7 @@ from scipy.special import erf
 from derainbench.ops.filters import low_pass
 from derainbench.ops.filters.kernels import gs_kernel, gs_taps, response
 from derainbench.ops.tensors import to_tensor
-from derainbench.plan.figures import Figure
+from derainbench.plan.figures import PlannedFigure
 from derainbench.report.figures.samples import centre, one_sample
 from derainbench.report.figures.style import BLACK, BLUE, GREEN, LINES, RED, Drawing, picture_grid, plots, show
 
@@ -22,7 +22,7 @@ def _label_response(axis: Axes, title: str, gain: str) -> None:
     axis.grid()
 
 
-def response_1d(_: Figure) -> Drawing:
+def response_1d(_: PlannedFigure) -> Drawing:
     drawing, axes = plots(1, 2, 5, 3.2)
     for axis, (title, settings) in zip(axes[0], _SWEEPS.items(), strict=True):
         for line, (sigma, s) in zip(LINES, settings, strict=True):
@@ -31,13 +31,13 @@ def response_1d(_: Figure) -> Drawing:
         for index, (sigma, s) in enumerate(settings):
             upper, lower = (erf(sigma / np.sqrt(2) * (sparse + side * 2 * np.pi / s)) for side in (1, -1))
             axis.plot(
-                sparse, (upper - lower) / 2, ".", color=BLACK, markersize=2, label="_" * bool(index) + "equation 2"
+                sparse, (upper - lower) / 2, ".", color=BLACK, markersize=2, label=None if index else "equation 2"
             )
         _label_response(axis, title, "gain")
     return drawing
 
 
-def response_2d(_: Figure) -> Drawing:
+def response_2d(_: PlannedFigure) -> Drawing:
     drawing, axes = plots(1, 3, 4, 3.2)
     for axis, (title, settings) in zip(axes[0], _SWEEPS.items(), strict=False):
         for line, (sigma, s) in zip(LINES, settings, strict=True):
@@ -57,13 +57,13 @@ def _layers(pixels: np.ndarray, sigma: float = 10, s: float = 32) -> tuple[np.nd
     return base, pixels / 255 - base
 
 
-def _clean_and_rainy(figure: Figure) -> dict[str, np.ndarray]:
+def _clean_and_rainy(figure: PlannedFigure) -> dict[str, np.ndarray]:
     sample = one_sample(figure)
     assert sample.truth is not None
     return {"clean": centre(sample.truth), "rainy": centre(sample.degraded)}
 
 
-def base_layers(figure: Figure) -> Drawing:
+def base_layers(figure: PlannedFigure) -> Drawing:
     images = _clean_and_rainy(figure)
     drawing, axes = picture_grid(2, 3, images["clean"])
     rows = {"image": [image / 255 for image in images.values()], "base layer": [_layers(i)[0] for i in images.values()]}
@@ -77,7 +77,7 @@ def base_layers(figure: Figure) -> Drawing:
     return drawing
 
 
-def histograms(figure: Figure) -> Drawing:
+def histograms(figure: PlannedFigure) -> Drawing:
     panels = []
     for name, image in _clean_and_rainy(figure).items():
         detail = _layers(image)[1]
@@ -94,7 +94,7 @@ def histograms(figure: Figure) -> Drawing:
     return drawing
 
 
-def sigma_layers(figure: Figure) -> Drawing:
+def sigma_layers(figure: PlannedFigure) -> Drawing:
     rainy = _clean_and_rainy(figure)["rainy"]
     drawing, axes = picture_grid(2, len(_SIGMAS), rainy)
     for (above, below), sigma in zip(axes.T, _SIGMAS, strict=True):

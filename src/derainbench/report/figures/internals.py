@@ -9,8 +9,8 @@ from torch import Tensor, nn
 
 from derainbench.methods.weights import load_method
 from derainbench.ops.tensors import to_tensor
-from derainbench.plan.figures import Figure
-from derainbench.plan.measurements import Evaluation
+from derainbench.plan.figures import PlannedFigure
+from derainbench.plan.jobs import Evaluation
 from derainbench.report.figures.samples import centre, one_sample, samples
 from derainbench.report.figures.style import BLACK, Drawing, picture_grid, plots, show
 from derainbench.scan.orders import band_orders, spatial_orders
@@ -19,7 +19,7 @@ _SIDE = 8
 _CROP = 384
 
 
-def scan_orders(_: Figure) -> Drawing:
+def scan_orders(_: PlannedFigure) -> Drawing:
     drawing, axes = plots(1, 4, 3, 3)
     scans = {"spatial": spatial_orders(_SIDE, _SIDE), "band": band_orders(_SIDE, _SIDE)}
     panels = [(name, way, orders[i]) for name, orders in scans.items() for i, way in enumerate(("rows", "columns"))]
@@ -58,7 +58,7 @@ def _outputs(network: nn.Module, pixels: np.ndarray, *names: str) -> dict[str, T
 
 
 @torch.no_grad()
-def branch_features(figure: Figure) -> Drawing:
+def branch_features(figure: PlannedFigure) -> Drawing:
     network: Any = _network(figure.panels[0][1])
     images = [centre(sample.degraded, _CROP) for sample in samples(figure)]
     drawing, axes = picture_grid(len(images), 5, images[0])
@@ -79,7 +79,7 @@ def branch_features(figure: Figure) -> Drawing:
     return drawing
 
 
-def layer_features(figure: Figure) -> Drawing:
+def layer_features(figure: PlannedFigure) -> Drawing:
     pixels = centre(one_sample(figure).degraded, _CROP)
     drawing, axes = picture_grid(len(figure.panels), 3, pixels)
     for line, (label, evaluation) in zip(axes, figure.panels, strict=True):

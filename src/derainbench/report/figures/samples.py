@@ -5,11 +5,12 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from derainbench.datasets.pairs import Pair
 from derainbench.images import read_image
 from derainbench.measure.evaluation import sample_pairs
 from derainbench.metrics.fidelity import psnr
-from derainbench.papers.tables import tables
-from derainbench.plan.figures import Figure
+from derainbench.plan.figures import PlannedFigure
+from derainbench.plan.jobs import Evaluation
 
 _LONGEST_SIDE = 768
 
@@ -32,19 +33,27 @@ class Sample:
         return [*scored, (f"ground truth\nprotocol {self.protocol}", self.truth)]
 
 
-def samples(figure: Figure) -> list[Sample]:
-    assert figure.images is not None and figure.spec.table is not None
+def samples(figure: PlannedFigure) -> list[Sample]:
+    assert figure.images is not None and figure.table is not None
     found = []
-    for pair in sample_pairs(figure.images.pairs):
+    for pair in figure.pairs:
         degraded, truth = pair.read()
-        results = {label: read_image(e.folder / "samples" / f"{pair.name}.png") for label, e in figure.panels}
-        name = f"{figure.images.title} {pair.name}"
-        protocol = tables()[figure.spec.table].protocol
-        found.append(Sample(name, degraded, truth if figure.shows_truth else None, results, protocol))
+        results = {label: _result(evaluation, pair, degraded) for label, evaluation in figure.panels}
+        shown_truth = None if figure.table.kind == "photos" else truth
+        found.append(
+            Sample(f"{figure.images.title} {pair.name}", degraded, shown_truth, results, figure.table.protocol)
+        )
     return found
 
 
-def one_sample(figure: Figure) -> Sample:
+def _result(evaluation: Evaluation, pair: Pair, degraded: np.ndarray) -> np.ndarray:
+    """An evaluation keeps only its samples, so an image that a figure asks for by name is restored again."""
+    if pair in sample_pairs(evaluation.images.pairs):
+        return read_image(evaluation.samples / f"{pair.name}.png")
+    return np.rint(evaluation.subject.producer(evaluation.images.split)(pair, degraded)).astype(np.uint8)
+
+
+def one_sample(figure: PlannedFigure) -> Sample:
     found = samples(figure)
     return found[min(figure.spec.sample, len(found) - 1)]
 

@@ -3,6 +3,7 @@
 import io
 import textwrap
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,28 +13,25 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure as Drawing
 from matplotlib.ticker import FuncFormatter, LogLocator, NullFormatter
 
-from derainbench.support.files import write_atomically
+from derainbench.support.ownership import Ledger
 
 # Okabe and Ito's palette.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#F0E442", "#000000")
 BLUE, ORANGE, GREEN, RED, *_, BLACK = COLOURS
 LINES = ("-", "--", "-.", ":")
 MARKERS = ("o", "s", "^", "D", "v", "P")
-
-matplotlib.rcParams.update(
-    {
-        "axes.prop_cycle": matplotlib.cycler(color=COLOURS),  # type: ignore[attr-defined]
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "axes.titlesize": 9,
-        "font.size": 9,
-        "grid.alpha": 0.3,
-        "image.cmap": "cividis",
-        "legend.frameon": False,
-        "savefig.dpi": 120,
-        "text.parse_math": False,  # a dollar sign in a user's name is text
-    }
-)
+_STYLE: Any = {
+    "axes.prop_cycle": matplotlib.cycler(color=COLOURS),  # type: ignore[attr-defined]
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "axes.titlesize": 9,
+    "font.size": 9,
+    "grid.alpha": 0.3,
+    "image.cmap": "cividis",
+    "legend.frameon": False,
+    "savefig.dpi": 120,
+    "text.parse_math": False,  # a dollar sign in a user's name is text
+}
 
 
 def plots(
@@ -72,9 +70,10 @@ def say_empty(axis: Axes, text: str) -> None:
     axis.text(0.5, 0.5, textwrap.fill(text, 50), ha="center", va="center", transform=axis.transAxes)
 
 
-def save(drawing: Drawing, path: Path) -> None:
+def draw_to(ledger: Ledger, path: Path, draw: Callable[..., Drawing], *arguments: Any) -> None:
+    """Draws in this project's style, and leaves Matplotlib's settings as they were."""
     buffer = io.BytesIO()
-    with warnings.catch_warnings():
+    with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
-        drawing.savefig(buffer, format="png", pil_kwargs={"compress_level": 3})
-    write_atomically(path, buffer.getvalue())
+        draw(*arguments).savefig(buffer, format="png", pil_kwargs={"compress_level": 3})
+    ledger.write(path, buffer.getvalue())

@@ -1,11 +1,9 @@
 """Training curves, and the whole run at a glance."""
 
 import math
-from pathlib import Path
 from typing import Any
 
-from derainbench.papers.tables import PAPERS
-from derainbench.plan.graph import OVERVIEW_FIGURES
+from derainbench.methods.origins import WAYS, Origin
 from derainbench.report.cells import METRIC_LABELS, Cell, fill_cells
 from derainbench.report.figures.style import (
     BLACK,
@@ -13,23 +11,27 @@ from derainbench.report.figures.style import (
     LINES,
     MARKERS,
     Drawing,
+    draw_to,
     logarithmic,
     plots,
-    save,
     say_empty,
 )
-from derainbench.report.record import Record, Results, RunFacts
-from derainbench.report.tables import distinct
+from derainbench.report.folder import OVERVIEW_FIGURES, figure_file
+from derainbench.report.layout import distinct
+from derainbench.report.record import Record, RunFacts
+from derainbench.report.results import Results
+from derainbench.support.ownership import Ledger
 
-_ORIGINS = ("trained", "authors-weights", "authors-images", "computed")
+_ORIGINS = (*WAYS, Origin.COMPUTED)
 _CURVES_PER_PANEL = 8
 
 
-def draw_overview(results: Results, folder: Path) -> None:
+def draw_overview(results: Results, ledger: Ledger) -> None:
     cells, record = fill_cells(results), results.record
-    drawings = _training_curves(record), _quality_against_cost(cells, record), _published_against_measured(cells)
-    for drawing, name in zip(drawings, OVERVIEW_FIGURES, strict=True):
-        save(drawing, folder / "figures" / f"{name}.png")
+    curves, costs, agreement = (figure_file(ledger.folder, name) for name in OVERVIEW_FIGURES)
+    draw_to(ledger, curves, _training_curves, record)
+    draw_to(ledger, costs, _quality_against_cost, cells, record)
+    draw_to(ledger, agreement, _published_against_measured, cells)
 
 
 def _panels(count: int, width: float, height: float, empty: str, most: int = 3) -> tuple[Drawing, list[Any]]:
@@ -43,9 +45,11 @@ def _panels(count: int, width: float, height: float, empty: str, most: int = 3) 
 def _training_curves(record: Record) -> Drawing:
     groups: dict[tuple[str, str], list[RunFacts]] = {}
     for run in record.runs.values():
-        family = next((name for key, name in PAPERS.items() if run.method.startswith(key)), "baselines")
+        own = (paper.title for paper in record.papers.values() if paper.method and run.method.startswith(paper.method))
+        family = next(own, "other methods")
         group = groups.setdefault((family, run.dataset), [])
-        group += [run] * all(run.method != other.method for other in group)  # one seed of each
+        if all(run.method != other.method for other in group):  # one seed of each
+            group.append(run)
     panels = [
         (key, found[start : start + _CURVES_PER_PANEL])
         for key, found in groups.items()
@@ -62,7 +66,7 @@ def _training_curves(record: Record) -> Drawing:
     return drawing
 
 
-def _style(origin: str) -> dict[str, Any]:
+def _style(origin: Origin) -> dict[str, Any]:
     index = _ORIGINS.index(origin)
     return {"color": COLOURS[index], "marker": MARKERS[index], "label": origin}
 
@@ -78,10 +82,10 @@ def _legend_once(drawing: Drawing) -> None:
 def _quality_against_cost(cells: list[Cell], record: Record) -> Drawing:
     groups: dict[tuple[str, str, str], list[tuple[Cell, float]]] = {}
     for cell in cells:
-        file = (record.trained_costs if cell.origin == "trained" else record.full_size_costs).get(cell.method)
+        file = (record.trained_costs if cell.origin is Origin.TRAINED else record.full_size_costs).get(cell.method)
         gmacs = record.costs[file]["gmacs_full"] if file else 0
         if cell.estimate and cell.table.open and cell.metric == "psnr" and gmacs:
-            key = cell.table.heading.partition(":")[0], cell.dataset, cell.table.protocol
+            key = cell.table.reference, cell.dataset, cell.table.protocol
             groups.setdefault(key, []).append((cell, gmacs))
     drawing, axes = _panels(len(groups), 5.5, 3.8, "No method has both a score and a cost.", most=2)
     for axis, ((table, dataset, protocol), points) in zip(axes, groups.items(), strict=True):

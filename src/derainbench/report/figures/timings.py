@@ -1,18 +1,17 @@
 """How long the filters take."""
 
-from derainbench.papers.tables import tables
-from derainbench.plan.figures import Figure
+from derainbench.plan.figures import PlannedFigure
+from derainbench.plan.jobs import read_job_record
 from derainbench.report.figures.style import MARKERS, Drawing, logarithmic, plots
-from derainbench.report.gathering import read_job_record
 from derainbench.support.tidy import read_csv
 
 
-def filter_times(figure: Figure) -> Drawing:
-    assert figure.timing is not None and figure.images is not None and figure.spec.table is not None
+def filter_times(figure: PlannedFigure) -> Drawing:
+    assert figure.timing is not None and figure.images is not None and figure.table is not None
     rows = read_csv(figure.timing.output)
     drawing, ((axis,),) = plots(1, 1, 7, 3.2)
-    for marker, (label, method) in zip(MARKERS, tables()[figure.spec.table].rows.items(), strict=False):
-        times = [1000 * float(row["value"]) for row in rows if row["method"] == method]
+    for marker, (label, chosen) in zip(MARKERS, figure.table.rows.items(), strict=False):
+        times = [1000 * float(row["value"]) for row in rows if row["filter"] == chosen.method]
         axis.plot(range(1, len(times) + 1), times, marker=marker, markersize=4, linewidth=0.8, label=label)
     machine = read_job_record(figure.timing.record)["machine"]
     axis.set(xlabel=f"image of {figure.images.title}", ylabel="time (ms)")
