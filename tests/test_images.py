@@ -7,6 +7,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
+import tifffile
 from pictures import load, save, scene
 from PIL import Image, ImageCms
 
@@ -29,7 +30,41 @@ def turned(name, orientation, stored, **options):
     return save(name, np.ascontiguousarray(stored), exif=tags, **options)
 
 
+def tiff(values, photometric="rgb", **options):
+    tifffile.imwrite("a.tif", values, photometric=photometric, **options)
+    return Path("a.tif")
+
+
+def with_thumbnail(values, first, **marks):
+    pages = [(values, {}), (values[::4, ::4], marks)]
+    with tifffile.TiffWriter("a.tif") as file:
+        for page, options in reversed(pages) if first else pages:
+            file.write(page, photometric="rgb", **options)
+    return Path("a.tif")
+
+
+DEEP, DEEP_GREY = PIXELS.astype(np.uint16) * 257, GREY.astype(np.uint16) * 257
+INKS = np.dstack([65535 - DEEP, 0 * DEEP_GREY])
+
 KINDS = {
+    "planar tiff": (lambda: tiff(PIXELS.transpose(2, 0, 1), planarconfig="separate"), PIXELS),
+    "planar 16-bit tiff": (lambda: tiff(DEEP.transpose(2, 0, 1), planarconfig="separate", compression="lzw"), PIXELS),
+    "tiled big-endian bigtiff": (lambda: tiff(DEEP, tile=(16, 16), byteorder=">", bigtiff=True), PIXELS),
+    "12-bit tiff": (lambda: tiff(DEEP >> 4, bitspersample=12), PIXELS),
+    "16-bit tiff with alpha": (lambda: tiff(np.dstack([DEEP, DEEP_GREY]), extrasamples=["unassalpha"]), PIXELS),
+    "16-bit cmyk": (lambda: tiff(INKS, "separated"), PIXELS),
+    "white is zero": (lambda: tiff(255 - GREY, "miniswhite"), GREY),
+    "16-bit white is zero": (lambda: tiff(65535 - DEEP_GREY, "miniswhite"), GREY),
+    "float white is zero": (lambda: tiff(1 - GREY / np.float32(255), "miniswhite"), GREY),
+    "32-bit grey": (lambda: tiff(GREY.astype(np.uint32) * 0x01010101, "minisblack"), GREY),
+    "8 bits in 32": (lambda: save("a.tif", GREY.astype(np.int32)), GREY),
+    "16 bits in 32": (lambda: save("a.tif", DEEP_GREY.astype(np.int32)), GREY),
+    "float rgb": (lambda: tiff(PIXELS / np.float32(255)), PIXELS),
+    "half float rgb": (lambda: tiff((PIXELS / 255).astype(np.float16)), PIXELS),
+    "double rgb": (lambda: tiff(PIXELS / 255, compression="zlib"), PIXELS),
+    "thumbnail": (lambda: with_thumbnail(PIXELS, first=False, subfiletype=1), PIXELS),
+    "unmarked thumbnail first": (lambda: with_thumbnail(PIXELS, first=True), PIXELS),
+    "16-bit thumbnail first": (lambda: with_thumbnail(DEEP, first=True, subfiletype=1), PIXELS),
     "bmp": (lambda: save("a.BMP", PIXELS), PIXELS),
     "tiff": (lambda: save("a.tiff", PIXELS, compression="tiff_lzw"), PIXELS),
     "webp": (lambda: save("a.webp", PIXELS, lossless=True), PIXELS),
@@ -50,6 +85,8 @@ KINDS = {
     "cmyk": (lambda: save("a.tif", Image.fromarray(PIXELS).convert("CMYK")), PIXELS),
     "turned png": (lambda: turned("a.png", 6, np.rot90(PIXELS)), PIXELS),
     "turned tiff": (lambda: turned("a.tif", 8, np.rot90(PIXELS, -1)), PIXELS),
+    "turned grey tiff": (lambda: turned("a.tif", 6, np.rot90(GREY)), GREY),
+    "turned tiff with alpha": (lambda: turned("a.tif", 6, np.rot90(np.dstack([PIXELS, GREY]))), PIXELS),
     "mirrored webp": (lambda: turned("a.webp", 2, PIXELS[:, ::-1], lossless=True), PIXELS),
     "other scripts": (lambda: save("雨 дождь é/写真.PNG", PIXELS), PIXELS),
 }
@@ -67,6 +104,60 @@ def test_each_kind_reads_and_scores_as_the_clean_file(kind, cli):
 def test_a_lossy_photo_is_turned_upright(name):
     found = read_image(turned(name, 6, np.rot90(PIXELS), quality=100, subsampling="4:4:4"))
     assert np.abs(found.astype(int) - PIXELS).mean() < 2
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_16_bit_file_is_turned_as_pillow_turns_an_8_bit_one(orientation):
+    wanted = read_image(turned("a.png", orientation, PIXELS))
+    assert np.array_equal(read_image(tiff(DEEP, extratags=[(0x0112, "H", 1, orientation)])), wanted)
+    deep_grey = read_photo(turned("b.png", orientation, DEEP_GREY), keep_depth=True).pixels
+    assert np.array_equal(deep_grey[..., 1], wanted[..., 0].astype(int) * 257)
+
+
+@pytest.mark.parametrize("extra", [[], ["unassalpha"], ["assocalpha"], ["unspecified"]])
+def test_a_16_bit_tiff_that_pillow_reads_gives_pillows_pixels(extra):
+    values = np.sort(np.random.default_rng(0).integers(0, 65536, (9, 7, 3 + len(extra)), np.uint16), axis=2)
+    path = tiff(values, extrasamples=extra)
+    assert np.array_equal(read_image(path), load(path)[..., :3])
+    assert np.median(np.abs(read_photo(path, keep_depth=True).pixels / 257 - load(path)[..., :3])) < 1
+
+
+def test_a_ppm_of_10_bits_is_scaled_to_16():
+    Path("a.ppm").write_bytes(b"P6 1 1 1023 " + struct.pack(">3H", 0, 341, 1023))
+    assert read_photo(Path("a.ppm"), keep_depth=True).pixels.tolist() == [[[0, 21845, 65535]]]
+
+
+@pytest.mark.parametrize(
+    ("make", "cause"),
+    [
+        (lambda: tiff(np.stack([PIXELS, PIXELS])), "several frames"),
+        (lambda: tiff(PIXELS.astype(np.float32)), r"must lie in \[0, 1\]"),
+        (lambda: tiff(np.full((4, 4, 3), np.nan, np.float32)), r"must lie in \[0, 1\]"),
+        (lambda: tiff(DEEP_GREY.astype(np.uint32) << 4, "minisblack"), "white level is unknown"),
+        (lambda: tiff(DEEP, "cielab"), "not in RGB, grey or CMYK"),
+    ],
+)
+def test_a_tiff_without_one_clear_picture_is_refused(make, cause):
+    with pytest.raises(UserError, match=cause):
+        read_image(make())
+
+
+@pytest.mark.parametrize("compression", [None, "lzw", "zlib"])
+@pytest.mark.parametrize("share", [0.0001, 0.001, 0.6])
+def test_a_cut_off_16_bit_tiff_is_named(compression, share):
+    content = tiff(scene(0, 200, 200) * np.uint16(257), compression=compression).read_bytes()
+    Path("a.tif").write_bytes(content[: int(share * len(content))])
+    with pytest.raises(UserError, match=r"a\.tif"):
+        read_image(Path("a.tif"))
+
+
+@pytest.mark.parametrize("make", [lambda: save("a.png", PIXELS), lambda: tiff(DEEP)])
+def test_the_hosts_limit_on_pixels_holds(make, monkeypatch):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)
+    with pytest.raises(UserError, match=r"set PIL\.Image\.MAX_IMAGE_PIXELS = None"):
+        read_image(path := make())
+    Image.MAX_IMAGE_PIXELS = None
+    assert np.array_equal(read_image(path), PIXELS)
 
 
 def test_alpha_and_the_colour_profile_are_kept_apart():
@@ -99,7 +190,8 @@ def test_an_animation_is_refused():
         read_image(Path("a.gif"))
 
 
-def test_the_pixel_limit_is_judged_from_the_header_alone():
+def test_the_pixel_limit_is_judged_from_the_header_alone(monkeypatch):
+    monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", None)
     content = bytearray(save("a.png", PIXELS).read_bytes())
     content[16:24] = struct.pack(">II", 60_000, 60_000)
     content[29:33] = struct.pack(">I", zlib.crc32(content[12:29]))

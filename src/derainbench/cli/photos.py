@@ -16,7 +16,7 @@ def restore(
         str | None, Option(help="A method's name or card. By default, the shipped model for photos.")
     ] = None,
     weights: Annotated[
-        Path | None, Option(help="By default, the method's imported, longest-trained or shipped ones.")
+        Path | None, Option(help="By default, the method's released ones, else its longest training.")
     ] = None,
 ) -> None:
     """Restore photos of any size."""

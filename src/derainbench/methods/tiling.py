@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
+from derainbench.images.photo import to_16_bits
 from derainbench.methods.cards import Tiling
 from derainbench.ops.tensors import Box, base_filter_of, reach_of, to_pixels, to_tensor, widened
 from derainbench.support.errors import UserError
@@ -33,22 +34,25 @@ class Restorer:
         return list(itertools.product(spans(height), spans(width)))
 
     def __call__(self, pixels: np.ndarray, advance: Callable[[float], object] = lambda share: None) -> np.ndarray:
-        """`advance` is told, as each tile begins, what share of the image the last one was."""
+        """H x W x 3 of 8 bits, 16 bits or floats in [0, 1], to the same.
+
+        `advance` is told, as each tile begins, what share of the image the last one was.
+        """
         self.network.eval()
         height, width, _ = pixels.shape
         boxes = self.boxes(height, width)
 
         def tiles() -> Iterator[Box]:
             for index, box in enumerate(boxes):
-                advance(bool(index) / len(boxes))
+                advance(1 / len(boxes) if index else 0)
                 yield box
 
         if not self.tiling.exact and len(boxes) > 1:
             return self._blended(pixels, tiles())
-        restored = np.empty((height, width, 3), np.uint8)
+        restored = np.empty((height, width, 3), pixels.dtype)
         for box in tiles():
             outer, inner = widened(box, self.tiling.margin, height, width)
-            restored[box] = to_pixels(self._run(pixels, outer)[..., *inner], self.truncate)
+            restored[box] = self._stored(self._run(pixels, outer)[..., *inner], pixels.dtype)
         return restored
 
     def _blended(self, pixels: np.ndarray, boxes: Iterable[Box]) -> np.ndarray:
@@ -61,14 +65,20 @@ class Restorer:
             weight = torch.outer(*(_fade(size, 2 * self.tiling.margin) for size in tile.shape[2:]))
             total[..., *outer] += tile * weight
             weights[outer] += weight
-        return to_pixels(total.div_(weights), self.truncate)
+        return self._stored(total.div_(weights), pixels.dtype)
+
+    def _stored(self, image: Tensor, depth: np.dtype) -> np.ndarray:
+        if depth == np.uint8:
+            return to_pixels(image, self.truncate)
+        values = image[0].permute(1, 2, 0).float().clamp(0, 1).contiguous().numpy()
+        return to_16_bits(values, 1) if depth == np.uint16 else values.astype(depth, copy=False)
 
     @torch.no_grad()
     def _run(self, pixels: np.ndarray, box: Box) -> Tensor:
         device = next((parameter.device for parameter in self.network.parameters()), torch.device("cpu"))
         base_filter = base_filter_of(self.network)
         outer, inner = widened(box, reach_of(base_filter), *pixels.shape[:2])
-        context = to_tensor(pixels[outer]).to(device)
+        context = _as_input(pixels[outer]).to(device)
         inputs = [context] if base_filter is None else [context, base_filter(context)]
         image = context[..., *inner]
         with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):  # cuDNN's default keeps only 10 bits.
@@ -79,6 +89,13 @@ class Restorer:
         if not output.isfinite().all():
             raise UserError("the network's output is not finite")
         return output.cpu()
+
+
+def _as_input(pixels: np.ndarray) -> Tensor:
+    if pixels.dtype == np.uint8:
+        return to_tensor(pixels)
+    white = 65535 if pixels.dtype == np.uint16 else 1
+    return torch.from_numpy(np.divide(pixels, white, dtype=np.float32, order="C"))[None].permute(0, 3, 1, 2)
 
 
 def _fade(size: int, length: int) -> Tensor:
