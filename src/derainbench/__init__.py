@@ -1,17 +1,39 @@
 """Reproduces the FreqMamba and GSDerainNet image-deraining papers."""
 
+import importlib
 from typing import TYPE_CHECKING, Any
 
+from derainbench.support.errors import UserError
+
 if TYPE_CHECKING:
-    from torch import nn
+    from derainbench.api.networks import create, load, restore
+    from derainbench.api.scores import psnr, ssim
+    from derainbench.api.sets import dataset
+
+    __version__: str
+
+__all__ = ["UserError", "__version__", "create", "dataset", "load", "psnr", "restore", "ssim"]
+
+# Each is imported on first use, so that importing the package, and --help, need no torch.
+_HOMES = {
+    "create": "networks",
+    "load": "networks",
+    "restore": "networks",
+    "psnr": "scores",
+    "ssim": "scores",
+    "dataset": "sets",
+}
 
 
-def create(name: str, **overrides: Any) -> "nn.Module":
-    """An untrained network that maps N x 3 x H x W RGB in [0, 1] to the same shape, for any H and W.
+def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        from importlib.metadata import version
 
-    `name` is a method or the path of a card; `overrides` replace arguments in the card.
-    """
-    from derainbench.methods.building import build_network
-    from derainbench.methods.library import load_card
+        return version(__name__)
+    if name in _HOMES:
+        return getattr(importlib.import_module(f"derainbench.api.{_HOMES[name]}"), name)
+    raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
 
-    return build_network(load_card(name), **overrides)
+
+def __dir__() -> list[str]:
+    return __all__
