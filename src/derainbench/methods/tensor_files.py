@@ -13,8 +13,6 @@ from torch import Tensor
 from derainbench.methods.weights_records import ENTRY, DamagedFile, parse_record, read_entry, record_text
 from derainbench.support.files import write_atomically
 
-__all__ = ["DamagedFile", "encode_tensors", "network_part", "read_tensors", "write_tensors"]
-
 
 def encode_tensors(tensors: Mapping[str, Tensor], record: Mapping[str, Any]) -> bytes:
     plain = {
