@@ -3,6 +3,9 @@
 import torch
 from torch.nn import functional
 
+from derainbench.scan import ScanProblem
+from derainbench.scan.orders import spatial_orders
+
 
 def recurrence(u, delta, A, B, C, D=None, z=None, delta_bias=None, delta_softplus=False):
     """Mamba's equations as written, sharing nothing with the package."""
@@ -59,3 +62,19 @@ def image_problem(batch, channels, states, rank, orders):
         "step_bias": torch.randn(1, 4, channels) - 2,
         "D": torch.randn(1, 4, channels),
     }
+
+
+def check_operator(channels, states, with_steps, device, dtype, side=(5, 7)):
+    """PyTorch's own checks of the schema, the fake kernels, autograd and compilation, for both passes."""
+    orders = spatial_orders(*side, torch.device(device))
+    tensors = {name: t.to(device, dtype) for name, t in image_problem(1, channels, states, 1, orders).items()}
+    signal, weights = tensors["signal"], ScanProblem(**tensors, orders=orders).weight_rows().float()
+    steps = torch.randn_like(signal) if with_steps else signal.new_empty(1, 0, 0)
+    inputs, options = (signal, steps, tensors["coefficients"], weights), (orders, states, True)
+    operators = torch.ops.derainbench
+    output, state, checkpoints = operators.selective_scan(*inputs, *options, True)
+    backward_arguments = *inputs, *options, checkpoints, output, state
+    torch.library.opcheck(
+        operators.selective_scan_backward.default, backward_arguments, test_utils=["test_schema", "test_faketensor"]
+    )
+    torch.library.opcheck(operators.selective_scan.default, (*(t.requires_grad_() for t in inputs), *options, True))

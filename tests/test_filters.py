@@ -84,3 +84,10 @@ def test_the_bilateral_filter_matches_its_definition_under_scipy():
     plane = np.random.default_rng(0).random((33, 40))
     expected = ndimage.generic_filter(plane, one_pixel, footprint=disc, mode="mirror")
     np.testing.assert_allclose(filtered(BilateralFilter(), plane), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("name", ["guided", "bilateral"])
+@pytest.mark.parametrize("size", [(40, 33), (1, 5)])
+def test_other_devices_get_the_same_filter_as_the_cpu(name, size):
+    images, low_pass_filter = torch.rand(2, 3, *size, generator=torch.Generator().manual_seed(0)), low_pass(name)
+    torch.testing.assert_close(low_pass_filter.filter_tensor(images), low_pass_filter(images), atol=1e-4, rtol=0)

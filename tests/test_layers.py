@@ -3,6 +3,7 @@
 import copy
 import os
 import sys
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from hypothesis import strategies as st
 from torch import nn
 from torch.nn import functional
 
+from derainbench.ops.fourier import inverse_real_fft
 from derainbench.ops.layers.batch_norm import batch_norm
 from derainbench.ops.layers.convolution import Conv3x3, conv3x3
 from derainbench.ops.layers.depthwise import DepthwiseSilu
@@ -21,6 +23,7 @@ from derainbench.ops.layers.layer_norm import LayerNorm
 from derainbench.ops.layers.pointwise import Pointwise
 from derainbench.ops.layers.spectrum import amplitude_and_phase, from_amplitude_and_phase
 from derainbench.ops.layers.wavelets import inverse_wavelet_packets, wavelet_packets
+from derainbench.ops.padding import reflect
 
 SIDES, CHANNELS, THREADS = st.integers(1, 37), st.integers(1, 40), st.integers(1, 3)
 SHAPES = st.tuples(st.integers(1, 3), SIDES, SIDES, CHANNELS)
@@ -152,6 +155,23 @@ def test_back_from_any_amplitude_and_phase(shape, threads):
     assert_agree(lambda _, a, p: from_amplitude_and_phase(a, p, shape[2]), oracle, amplitude, phase)
 
 
+@given(SIDES, SIDES)
+def test_the_inverse_fft_is_handed_a_hermitian_spectrum_and_keeps_the_cpus_values(height, width):
+    spectrum = torch.view_as_complex(random_maps((2, 3, height, width // 2 + 1, 2)))
+    with patch("torch.fft.irfft", wraps=torch.fft.irfft) as library:
+        found = inverse_real_fft(spectrum, (height, width))
+    assert_close(found, torch.from_numpy(np.fft.irfft2(spectrum.numpy(), (height, width))))
+    # Only the spectrum of real rows survives the way there and back.
+    assert_close(torch.fft.rfft(found), library.call_args.args[0])
+
+
+@given(SIDES, SIDES, st.lists(st.integers(0, 80), min_size=4, max_size=4), st.booleans())
+def test_reflection_of_any_extent_matches_numpy(height, width, amounts, repeat_edge):
+    images = random_maps((1, 1, height, width))
+    expected = np.pad(images[0, 0], [amounts[:2], amounts[2:]], "symmetric" if repeat_edge else "reflect")
+    assert np.array_equal(reflect(images, *amounts, repeat_edge)[0, 0], expected)
+
+
 @pytest.mark.parametrize("shape", [(1, 8, 12, 3), (1, 5, 7, 3)])
 def test_real_and_absent_frequencies_have_a_definite_phase_and_a_finite_gradient(shape):
     maps = (-torch.ones(shape) * torch.tensor([1.0, 0.0, -1.0])).requires_grad_()
@@ -181,4 +201,4 @@ def test_the_kernels_also_work_at_the_other_vector_width():
 
     files = [__file__, __file__.replace("test_layers", "test_scan")]
     other = os.environ | {"DERAINBENCH_LANES": str(24 - LANES)}
-    run(sys.executable, "-m", "pytest", "-x", "-k", "not other_vector_width", *files, env=other)
+    run(sys.executable, "-m", "pytest", "-x", "-k", "not other_vector_width and not pytorchs_rules", *files, env=other)

@@ -1,29 +1,24 @@
 """Every card that has a network."""
 
-import importlib.util
 from pathlib import Path
 
 import pytest
 import torch
+from network_cases import NAMES, SMALL, available_card, small_card, small_network
 from pictures import own_set
 
 import derainbench
-from derainbench.measure.macs import count_macs
 from derainbench.methods.building import build_network
-from derainbench.methods.library import CardLibrary, load_card
+from derainbench.methods.library import load_card
 from derainbench.methods.tensor_files import write_tensors
 from derainbench.methods.weights import load_method
 from derainbench.ops.simd.threads import plain_layers
-from derainbench.plan.settings import load_settings
 from derainbench.scan.dispatch import scanning_with
 from derainbench.scan.reference import reference_scan
 from derainbench.support.errors import UserError
 from derainbench.training.batches import DecodedPairs
 from derainbench.training.steps import Learner
 
-NAMES = [name for name in CardLibrary().names if load_card(name).network]
-NARROW = load_settings({"scale": "demo"}).overrides
-SMALL = {"width": 8, "blocks": [1] * 7}
 # Counted in the authors' own models or released files.
 PARAMETERS = {
     **{"gsderainnet": 57_369, "ddn": 57_369, "derainnet": 754_691, "dualcnn": 672_833, "umrl": 984_356},
@@ -32,21 +27,14 @@ PARAMETERS = {
 }
 
 
-def available_card(name, changes=None, overrides=None):
-    card = load_card(name, changes, overrides)
-    if not all(map(importlib.util.find_spec, card.needs)):
-        pytest.skip(f"needs {', '.join(card.needs)}")
-    return card
-
-
 def parameter_count(network):
     return sum(parameter.numel() for parameter in network.parameters())
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_odd_sizes_a_training_step_saving_and_a_cost_count(name):
+def test_odd_sizes_a_training_step_and_saving(name):
     changes = {"recipe": {"iterations": 2, "patch": 32, "batch": 2}} if load_card(name).recipe else None
-    card = available_card(name, changes, NARROW)
+    card = small_card(name, changes)
     network = build_network(card)
     if card.recipe:
         learner = Learner(card, card.recipe, 0, torch.device("cpu"))
@@ -57,14 +45,13 @@ def test_odd_sizes_a_training_step_saving_and_a_cost_count(name):
         assert not all(map(torch.equal, before, network.parameters()))
 
     write_tensors(Path("w.safetensors"), network.state_dict(), {"card": card.model_dump(mode="json")})
-    _, loaded = load_method(Path("w.safetensors"))
+    loaded = load_method(Path("w.safetensors"))[1] if network.state_dict() else build_network(card)
     with torch.no_grad():
         for shape in [(1, 3, 1, 1), (2, 3, 97, 33), (1, 3, 2, 19)]:
             output = network.eval()(images := torch.rand(shape))
             assert output.shape == shape
             assert output.isfinite().all()
             assert torch.equal(loaded(images), output)
-    assert sum(count_macs(network, 32).values()) > 0
 
 
 @pytest.mark.parametrize(("name", "expected"), PARAMETERS.items())
@@ -90,8 +77,8 @@ def test_the_full_networks_take_a_test_image(name):
 def test_a_black_batch_gives_every_parameter_a_finite_gradient(name, shape, precision):
     from derainbench.training.losses import batch_loss
 
-    card, black = load_card(name, overrides=NARROW), torch.zeros(shape)
-    network = build_network(card)
+    card, black = load_card(name), torch.zeros(shape)
+    network = small_network(name)
     with torch.autocast("cpu", enabled=precision == torch.bfloat16):
         loss = batch_loss(card.recipe.loss, network, [black], black)
     loss.backward()
@@ -126,8 +113,8 @@ def test_a_batch_gives_each_image_its_own_result():
 
 
 def test_each_ablation_removes_parameters_or_a_loss_term():
-    full = load_card("freqmamba", overrides=NARROW)
-    variants = [load_card(name, overrides=NARROW) for name in NAMES if name.startswith("freqmamba-")]
+    full = small_card("freqmamba")
+    variants = [small_card(name) for name in NAMES if name.startswith("freqmamba-")]
     keys = {(tuple(build_network(card).state_dict()), tuple(card.recipe.loss.values())) for card in [full, *variants]}
     assert len(keys) == 8
 

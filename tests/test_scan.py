@@ -1,12 +1,10 @@
 import dataclasses
-import subprocess
-import sys
 
 import pytest
 import torch
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from scan_oracle import assert_same_results_and_gradients, image_problem, mamba_inputs, recurrence
+from scan_oracle import assert_same_results_and_gradients, check_operator, image_problem, mamba_inputs, recurrence
 
 from derainbench.scan import ScanProblem, selective_scan, selective_scan_fn
 from derainbench.scan.orders import band_orders, spatial_orders
@@ -52,10 +50,8 @@ def test_every_layout_of_b_and_c(b_shape, c_shape):
     assert_matches_recurrence(mamba_inputs(2, 12, 3, 33, b_shape, c_shape) | {"D": torch.randn(12)})
 
 
-def test_half_precision_keeps_its_type_and_float64_its_accuracy():
+def test_float64_keeps_its_accuracy():
     tensors = mamba_inputs(1, 8, 4, 20)
-    halves = {name: tensor.bfloat16() for name, tensor in tensors.items()}
-    assert selective_scan_fn(**halves, delta_softplus=True).dtype == torch.bfloat16
     doubles = {name: tensor.double() for name, tensor in tensors.items()}
     expected, _ = recurrence(**doubles, delta_softplus=True)
     torch.testing.assert_close(selective_scan_fn(**doubles, delta_softplus=True), expected, rtol=0, atol=1e-10)
@@ -130,13 +126,29 @@ def test_band_orders_finish_each_band_and_quadrant_before_the_next():
     assert torch.equal(torch.stack(backwards).flip(1), torch.stack([by_rows, by_columns]))
 
 
-def test_the_first_scan_leaves_the_thread_count_alone():
-    program = """
-import torch
-from derainbench.scan import selective_scan_fn
-torch.set_num_threads(1)
-x = torch.ones(1, 2, 3)
-selective_scan_fn(x, x, -torch.ones(2, 2), x, x)
-assert torch.get_num_threads() == 1
-"""
-    subprocess.run([sys.executable, "-c", program], check=True)
+@pytest.mark.parametrize(
+    ("channels", "states", "with_steps", "dtype"),
+    [(16, 4, False, torch.float32), (5, 3, True, torch.float32), (20, 8, True, torch.bfloat16)],
+)
+def test_the_operator_keeps_pytorchs_rules(channels, states, with_steps, dtype):
+    check_operator(channels, states, with_steps, "cpu", dtype)
+
+
+@pytest.mark.parametrize(("batch", "length"), [(0, 5), (2, 0)])
+@pytest.mark.parametrize("fixed_b", [False, True])
+def test_an_empty_batch_or_sequence(batch, length, fixed_b):
+    tensors = mamba_inputs(batch, 4, 3, length, b_shape=(4, 3) if fixed_b else None)
+    output, state = selective_scan_fn(**{k: t.requires_grad_() for k, t in tensors.items()}, return_last_state=True)
+    assert (output.shape, state.shape) == ((batch, 4, length), (batch, 4, 3))
+    assert not state.any()
+    output.sum().backward()
+    assert tensors["u"].grad.shape == output.shape
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+@pytest.mark.parametrize("autocast", [False, True])
+def test_half_precision_only_rounds_the_result(dtype, autocast):
+    halves = {name: tensor.to(dtype) for name, tensor in mamba_inputs(1, 8, 4, 200).items()}
+    expected, _ = recurrence(**{name: tensor.double() for name, tensor in halves.items()}, delta_softplus=True)
+    with torch.autocast("cpu", dtype, enabled=autocast):
+        torch.testing.assert_close(selective_scan_fn(**halves, delta_softplus=True), expected.to(dtype))

@@ -4,13 +4,15 @@ import os
 import subprocess
 import sys
 from functools import partial
+from unittest.mock import patch
 
 import pytest
 import torch
-from scan_oracle import assert_same_results_and_gradients, image_problem, mamba_inputs, recurrence
+from scan_oracle import assert_same_results_and_gradients, check_operator, image_problem, mamba_inputs, recurrence
 
 from derainbench.scan import ScanProblem, selective_scan_fn
 from derainbench.scan.dispatch import back_end, gpu_back_end, scanning_with
+from derainbench.scan.fused import fused_scan
 from derainbench.scan.orders import band_orders, spatial_orders
 from derainbench.scan.reference import reference_scan
 from derainbench.scan.stacked import stacked_scan
@@ -24,11 +26,13 @@ if DEVICE == "cpu":
 @pytest.fixture
 def triton_scan(monkeypatch):
     pytest.importorskip("triton")
-    scan = back_end("triton")
+    from derainbench.scan import gpu
+
     if DEVICE == "cpu":  # The interpreter scans one value at a time. Small tiles also reach every edge.
-        monkeypatch.setattr("derainbench.scan.gpu.CHUNK", 4)
-        monkeypatch.setattr("derainbench.scan.gpu.BLOCK", 2)
-    return scan
+        monkeypatch.setattr(gpu, "CHUNK", 4)
+        monkeypatch.setattr(gpu, "BLOCK", 2)
+        monkeypatch.setattr("derainbench.scan.fused._launcher", lambda signal: gpu)
+    return fused_scan
 
 
 def on_device(function, **options):
@@ -59,6 +63,10 @@ def test_triton_reads_half_precision_and_keeps_states_in_float32(triton_scan):
     tensors = {name: tensor.half().to(DEVICE) for name, tensor in image_problem(1, 2, 2, 1, orders).items()}
     expected = reference_scan(ScanProblem(**{name: tensor.float() for name, tensor in tensors.items()}, orders=orders))
     torch.testing.assert_close(triton_scan(ScanProblem(**tensors, orders=orders)), expected, rtol=1e-4, atol=1e-5)
+
+
+def test_the_operator_keeps_pytorchs_rules_on_triton(triton_scan):
+    check_operator(channels=2, states=1, with_steps=False, device=DEVICE, dtype=torch.float32, side=(1, 5))
 
 
 COMPILE = """
@@ -103,12 +111,39 @@ def test_stacking_for_mamba_ssm_matches_the_reference():
     )
 
 
-def test_a_broken_mamba_ssm_matters_only_when_it_is_chosen(tmp_path, monkeypatch):
-    (tmp_path / "mamba_ssm.py").write_text("raise OSError('undefined symbol')")
+@pytest.mark.parametrize(
+    ("source", "cause"),
+    [
+        ("raise OSError('undefined symbol')", "undefined symbol"),
+        ("def selective_scan_fn(*given, **options): selective_scan_cuda.fwd()", "'selective_scan_cuda' is not defined"),
+        ("def selective_scan_fn(u, delta, A, *given, **options): return u, A", "its result is wrong"),
+    ],
+)
+def test_a_broken_mamba_ssm_is_found_by_one_call_and_only_when_chosen(tmp_path, monkeypatch, source, cause):
+    (tmp_path / "mamba_ssm/ops").mkdir(parents=True)
+    (tmp_path / "mamba_ssm/__init__.py").touch()
+    (tmp_path / "mamba_ssm/ops/selective_scan_interface.py").write_text(source)
     monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.delitem(sys.modules, "mamba_ssm", raising=False)
-    assert gpu_back_end().__name__ in ("triton_scan", "numba_scan")
-    monkeypatch.setenv("DERAINBENCH_GPU_SCAN", "mamba-ssm")
-    with pytest.raises(UserError, match="'mamba-ssm' fails to import: undefined symbol"):
-        gpu_back_end()
-    assert selective_scan_fn(**mamba_inputs(1, 2, 2, 3)).isfinite().all()
+    device = torch.device(DEVICE)
+    with patch.dict(sys.modules):
+        for name in [name for name in sys.modules if name.startswith("mamba_ssm")]:
+            del sys.modules[name]
+        monkeypatch.setenv("DERAINBENCH_GPU_SCAN", "mamba-ssm")
+        with pytest.raises(UserError, match=f"'mamba-ssm' does not work on {DEVICE}: .*{cause}"):
+            gpu_back_end(device)
+    for remedy in ("numba", "reference"):
+        monkeypatch.setenv("DERAINBENCH_GPU_SCAN", remedy)
+        assert gpu_back_end(device).__name__ == f"{remedy}_scan"
+
+
+def test_triton_is_probed_without_moving_the_random_state(triton_scan, monkeypatch):
+    def no_compiler(*given):
+        raise RuntimeError("Failed to find C compiler")
+
+    back_end.cache_clear()
+    with monkeypatch.context() as broken, pytest.raises(UserError, match=r"'triton' does not work.*C compiler"):
+        broken.setattr("derainbench.scan.gpu.forward", no_compiler)
+        gpu_back_end(torch.device(DEVICE))
+    before = torch.get_rng_state()
+    assert gpu_back_end(torch.device(DEVICE)) is triton_scan
+    assert torch.equal(torch.get_rng_state(), before)

@@ -108,13 +108,14 @@ def on_gpu(shrink: int) -> Iterator[Contest]:
     """Against mamba-ssm or, without it, whichever of the CPU's peers is last in their list."""
     if not torch.cuda.is_available():
         raise UserError("there is no GPU")
+    gpu = torch.device("cuda")
     try:
-        peers, skipped = {"mamba-ssm": back_end("mamba-ssm")}, {}
+        peers, skipped = {"mamba-ssm": back_end("mamba-ssm", gpu)}, {}
     except UserError as error:
         peers, skipped = dict([peer_scans()[0].popitem()]), {"mamba-ssm": str(error)}
     for side, channels, states in LEVELS:
         inputs = _image_inputs(4, side := side // shrink, channels, states, "cuda")
         sides = {name: _work(partial(_four_directions, scan, side), inputs, True) for name, scan in peers.items()}
-        ours = _work(partial(_four_directions, back_end("triton"), side), inputs, True)
+        ours = _work(partial(_four_directions, back_end("triton", gpu), side), inputs, True)
         name = f"GPU scan, forward and backward: 4 x {side} x {side}, {channels} channels, {states} states"
         yield Contest(name, ours, sides, 2, skipped=skipped)

@@ -60,14 +60,15 @@ def _handlers() -> dict[str, Callable[..., Any]]:
         def count(inputs: list[Any], outputs: list[Any]) -> Counter[str]:
             shape = _shape([inputs, outputs][real_side][0])
             points = math.prod(shape[axis] for axis in _constants(inputs[2]))
-            return Counter(fft=int((1 + complex_input) * fft_macs(math.prod(shape) // points, points)))
+            transforms = math.prod(shape) // points
+            return Counter(fft=int(fft_macs(2 * transforms if complex_input else transforms, points)))
 
         return count
 
     def scan(inputs: list[Any], outputs: list[Any]) -> Counter[str]:
         # Per state: the decay's exponent, the decay, the input and the output. Then the step's projection and D.
         values, (_, _, directions, width) = math.prod(_shape(inputs[0])), _shape(inputs[2])
-        states = width - (_shape(inputs[3])[3] - 2)  # The weights have a row per state and rank, and two more.
+        states = inputs[5].toIValue()
         return Counter(scan=values * directions * (4 * states + (width - 2 * states) + 2))
 
     def attention(inputs: list[Any], _: list[Any]) -> Counter[str]:
@@ -89,7 +90,7 @@ def _handlers() -> dict[str, Callable[..., Any]]:
         "aten::fft_fft2": fft(0, complex_input=True),
         "aten::fft_ifft2": fft(0, complex_input=True),
         "aten::scaled_dot_product_attention": attention,
-        "prim::PythonOp.SelectiveScan": scan,
+        "derainbench::selective_scan": scan,
         "prim::PythonOp.HaarPackets": lambda inputs, _: Counter(wavelet=2 * math.prod(_shape(inputs[0]))),
     }
 

@@ -16,6 +16,7 @@ from derainbench.ops.layers.layer_norm import LayerNorm
 from derainbench.ops.layers.pointwise import Pointwise
 from derainbench.ops.layers.spectrum import amplitude_and_phase, from_amplitude_and_phase
 from derainbench.ops.layers.wavelets import inverse_wavelet_packets, wavelet_packets
+from derainbench.ops.precision import without_autocast
 from derainbench.scan.orders import band_orders
 
 # Every branch starts this small beside the path that carries its input, so a new network is near the identity.
@@ -96,7 +97,7 @@ class FourierBranch(nn.Module):
 
     def forward(self, features: Tensor) -> Tensor:
         amplitude, phase = amplitude_and_phase(self.project(features))
-        with torch.autocast(features.device.type, enabled=False):  # Half precision would blur the phase.
+        with without_autocast(features.device):  # Half precision would blur the phase, and overflow the amplitude.
             refined = from_amplitude_and_phase(self.amplitude(amplitude), self.phase(phase), features.shape[2])
         return refined.to(features.dtype)
 

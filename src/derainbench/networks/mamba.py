@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from derainbench.ops.layers.depthwise import DepthwiseSilu
 from derainbench.ops.layers.layer_norm import LayerNorm
 from derainbench.ops.layers.pointwise import Pointwise
+from derainbench.ops.precision import at_least_float32
 from derainbench.scan import ScanProblem, selective_scan
 from derainbench.scan.orders import spatial_orders
 
@@ -46,7 +47,7 @@ class Mamba2d(nn.Module):
             ScanProblem(
                 signal=signal,
                 coefficients=self.coefficients(signal).unflatten(2, (DIRECTIONS, -1)),
-                A=-self.A_log.exp()[None],
+                A=-at_least_float32(self.A_log).exp()[None],
                 step_weight=self.step_weight[None],
                 step_bias=self.step_bias[None],
                 D=self.D[None],

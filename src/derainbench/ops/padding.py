@@ -1,6 +1,7 @@
-"""Padding by reflection, for images of any size."""
+"""Padding that lets an operator take images and batches of any size."""
 
-import numpy as np
+from collections.abc import Callable
+
 import torch
 from torch import Tensor
 from torch.nn import functional
@@ -13,12 +14,21 @@ def reflect(images: Tensor, top: int, bottom: int, left: int, right: int, repeat
         return images
     if not repeat_edge and max(top, bottom) < height and max(left, right) < width:
         return functional.pad(images, (left, right, top, bottom), mode="reflect")
-    for axis, size, amounts in ((-2, height, (top, bottom)), (-1, width, (left, right))):
-        positions = np.pad(np.arange(size), amounts, mode="symmetric" if repeat_edge else "reflect")
-        images = images.index_select(axis, torch.from_numpy(positions).to(images.device))
+    for axis, size, before, after in ((-2, height, top, bottom), (-1, width, left, right)):
+        period = 2 * size if repeat_edge else max(1, 2 * size - 2)
+        positions = torch.arange(-before, size + after, device=images.device) % period
+        mirrored = period - 1 - positions if repeat_edge else period - positions
+        images = images.index_select(axis, torch.minimum(positions, mirrored))
     return images
 
 
 def reflect_to_multiple(images: Tensor, multiple: int) -> Tensor:
     height, width = map(int, images.shape[-2:])
     return reflect(images, 0, -height % multiple, 0, -width % multiple)
+
+
+def on_any_batch(function: Callable[[Tensor], Tensor], batch: Tensor) -> Tensor:
+    """For FFTs and instance normalisation, which refuse an empty batch."""
+    if batch.shape[0]:
+        return function(batch)
+    return function(torch.cat([batch, batch.new_zeros(1, *batch.shape[1:])]))[:0]

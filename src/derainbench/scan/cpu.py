@@ -1,86 +1,100 @@
-"""The Numba kernels as a PyTorch operator with autograd."""
+"""Lays a scan out for the Numba kernels, and shares it among the threads."""
 
 import itertools
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
-from derainbench.ops.simd.vectors import LANES, STACK
+from derainbench.ops.simd.vectors import LANES, MOST_LANES, STACK
 from derainbench.scan.cpu_kernels import CHUNK, scan_backward, scan_forward
-from derainbench.scan.problem import ScanProblem
+from derainbench.scan.problem import KernelInputs
 
 
-def numba_scan(problem: ScanProblem) -> tuple[Tensor, Tensor]:
-    """Like `reference_scan`, computed in float32 on the CPU."""
-    device, channels = problem.signal.device, problem.signal.shape[2]
-    coefficients = problem.coefficients
-    if missing := -problem.states % STACK:
-        B, C, low_rank_step = problem.split_coefficients()
-        padded = [functional.pad(part, (0, missing)) for part in (B, C)]
-        coefficients = torch.cat([*padded, low_rank_step], dim=-1)
-    rows, states = problem.weight_rows(missing), int(problem.states + missing)
-    weights = functional.pad(rows, (0, -channels % LANES)).unflatten(3, (-1, LANES)).transpose(2, 3)
-    steps = torch.empty(1, 0, 0) if problem.steps is None else problem.steps
-
-    tensors = [t.to("cpu", torch.float32).contiguous() for t in (problem.signal, steps, coefficients, weights)]
-    keep_checkpoints = torch.is_grad_enabled() and any(tensor.requires_grad for tensor in tensors)
-    orders = problem.orders.to("cpu", torch.int32).contiguous()
-    output, state = SelectiveScan.apply(*tensors, orders, states, problem.softplus, keep_checkpoints)
-    last_state = state.transpose(2, 3).flatten(3)[:, :, : problem.states, :channels]
-    return output.to(device), last_state.to(device)
+def checkpoint_shape(inputs: KernelInputs) -> tuple[int, ...]:
+    """The same at either vector width, so that a compiled graph suits every processor."""
+    sequences, directions, states, channels = inputs.state_shape
+    room = (states + -states % STACK) * (channels + -channels % MOST_LANES)
+    return sequences, directions, (inputs.signal.shape[1] + CHUNK - 1) // CHUNK, room
 
 
-class SelectiveScan(torch.autograd.Function):
-    @staticmethod
-    def forward(
-        context: Any,
-        signal: Tensor,
-        steps: Tensor,
-        coefficients: Tensor,
-        weights: Tensor,
-        orders: Tensor,
-        states: int,
-        softplus: bool,
-        keep_checkpoints: bool,
-    ) -> tuple[Tensor, Tensor]:
-        inputs = signal, steps, coefficients, weights, orders
-        sequences, length, _ = map(int, signal.shape)
-        _, directions, blocks, _, _ = map(int, weights.shape)
-        tasks = _share_work(sequences, directions, blocks, torch.get_num_threads())
-        chunks = -(-length // CHUNK) if keep_checkpoints else 0
-        state = signal.new_zeros(sequences, directions, blocks, states, LANES)
-        checkpoints = signal.new_empty(sequences, directions, chunks, blocks, states, LANES)
-        output = signal.new_empty(_slabs(tasks)[0], *signal.shape)
-        scan_forward(tasks, *inputs, softplus, state, checkpoints, output, parts=len(tasks))
-        context.save_for_backward(*inputs, checkpoints)
-        context.softplus = softplus
-        return _sum_slabs(output), state
+def forward(inputs: KernelInputs, keep_checkpoints: bool) -> tuple[Tensor, Tensor, Tensor]:
+    signal, steps, coefficients, weights = _laid_out(inputs)
+    (sequences, directions, states, channels), blocks = inputs.state_shape, weights.shape[2]
+    tasks = _share_work(sequences, directions, blocks, torch.get_num_threads())
+    state = signal.new_zeros(sequences, directions, blocks, states + -states % STACK, LANES)
+    # Zeros, because the kernel leaves a block of padding unwritten.
+    make = signal.new_zeros if blocks * LANES % MOST_LANES else signal.new_empty
+    checkpoints = make(checkpoint_shape(inputs) if keep_checkpoints else (0,))
+    output = signal.new_empty(_slabs(tasks)[0], *signal.shape)
+    given = signal, steps, coefficients, weights, inputs.orders, inputs.softplus
+    scan_forward(tasks, *given, state, _by_block(checkpoints, state), output, parts=len(tasks))
+    return _sum_slabs(output), _from_blocks(state, channels)[:, :, :states].contiguous().detach(), checkpoints
 
-    @staticmethod
-    @once_differentiable
-    def backward(context: Any, d_output: Tensor, d_state: Tensor) -> tuple[Tensor | None, ...]:
-        *inputs, checkpoints = context.saved_tensors
-        signal, steps, coefficients, weights, _ = inputs
-        sequences, directions, blocks, _, _ = d_state.shape
-        tasks = _share_work(sequences, directions, blocks, torch.get_num_threads())
-        slabs, coefficient_slabs = _slabs(tasks)
-        d_signal, d_steps = signal.new_empty(slabs, *signal.shape), steps.new_empty(slabs, *steps.shape)
-        d_coefficients = coefficients.new_empty(coefficient_slabs, *coefficients.shape)
-        d_weights = weights.new_zeros(sequences, *weights.shape[1:])
-        given = d_output.contiguous(), d_state.clone(memory_format=torch.contiguous_format)
-        gradients = *given, d_signal, d_steps, d_coefficients, d_weights
-        scan_backward(tasks, *inputs, context.softplus, checkpoints, *gradients, parts=len(tasks))
-        d_weights = d_weights.unflatten(0, (-1, len(weights))).sum(0)
-        return *map(_sum_slabs, (d_signal, d_steps, d_coefficients)), d_weights, None, None, None, None
+
+def backward(inputs: KernelInputs, checkpoints: Tensor, d_output: Tensor, d_state: Tensor) -> tuple[Tensor, ...]:
+    signal, steps, coefficients, weights = _laid_out(inputs)
+    (sequences, directions, states, channels), blocks = inputs.state_shape, weights.shape[2]
+    tasks = _share_work(sequences, directions, blocks, torch.get_num_threads())
+    (slabs, coefficient_slabs), idle = _slabs(tasks), -states % STACK
+    d_signal, d_steps = signal.new_empty(slabs, *signal.shape), steps.new_empty(slabs, *steps.shape)
+    d_coefficients = coefficients.new_empty(coefficient_slabs, *coefficients.shape)
+    d_weights = weights.new_zeros(sequences, *weights.shape[1:])
+    d_state = _in_blocks(_with_idle_states(d_state, 2, [states], idle))
+    given = signal, steps, coefficients, weights, inputs.orders, inputs.softplus, _by_block(checkpoints, d_state)
+    scan_backward(tasks, *given, d_output, d_state, d_signal, d_steps, d_coefficients, d_weights, parts=len(tasks))
+    d_weights = _from_blocks(d_weights.unflatten(0, (-1, len(weights))).sum(0), channels)
+    return (
+        _sum_slabs(d_signal),
+        _sum_slabs(d_steps),
+        _without_idle_states(_sum_slabs(d_coefficients), 3, [states, states], idle),
+        _without_idle_states(d_weights, 2, [states], idle).contiguous(),
+    )
+
+
+def _laid_out(inputs: KernelInputs) -> tuple[Tensor, Tensor, Tensor, Tensor]:
+    """In float32, with whole stacks of states, and with the weights in blocks of channels."""
+    states, idle = inputs.states, -inputs.states % STACK
+    coefficients = _with_idle_states(inputs.coefficients.float(), 3, [states, states], idle)
+    weights = _in_blocks(_with_idle_states(inputs.weights, 2, [states], idle))
+    return inputs.signal.float(), inputs.steps.float(), coefficients, weights
+
+
+def _with_idle_states(values: Tensor, axis: int, runs: list[int], idle: int) -> Tensor:
+    """The axis begins with runs of one value for each state. Each run gets zeros after it."""
+    if not idle:
+        return values
+    *by_state, rest = values.split([*runs, values.shape[axis] - sum(runs)], axis)
+    padding = (0, 0) * (values.dim() - 1 - axis) + (0, idle)
+    return torch.cat([*(functional.pad(run, padding) for run in by_state), rest], axis)
+
+
+def _without_idle_states(values: Tensor, axis: int, runs: list[int], idle: int) -> Tensor:
+    if not idle:
+        return values
+    sizes = [size for run in runs for size in (run, idle)]
+    return torch.cat(values.split([*sizes, values.shape[axis] - sum(sizes)], axis)[::2], axis)
+
+
+def _in_blocks(rows: Tensor) -> Tensor:
+    """(..., rows, channels) to a new tensor of (..., blocks, rows, LANES)."""
+    return functional.pad(rows, (0, -rows.shape[3] % LANES)).unflatten(3, (-1, LANES)).transpose(2, 3).contiguous()
+
+
+def _from_blocks(blocks: Tensor, channels: int) -> Tensor:
+    return blocks.transpose(2, 3).flatten(3)[..., :channels]
+
+
+def _by_block(checkpoints: Tensor, state: Tensor) -> Tensor:
+    if checkpoints.numel() == 0:
+        return checkpoints.view(0, 0, 0, 0, 0, 0)
+    return checkpoints.unflatten(3, (-1, *state.shape[3:]))
 
 
 def _sum_slabs(slabs: Tensor) -> Tensor:
-    # detach(): autograd forbids writing in place to a view that a custom function returns.
+    # detach(): autograd forbids writing in place to a view that an operator returns.
     return slabs[0].detach() if len(slabs) == 1 else _added(slabs)
 
 

@@ -1,30 +1,54 @@
-"""The Triton kernels as a PyTorch operator with autograd. They read any float type and compute in float32."""
+"""Launches the Triton kernels. They read any float type and compute in float32."""
 
 from typing import Any
 
 import torch
 from torch import Tensor
-from torch.autograd.function import once_differentiable
 
 from derainbench.scan import gpu_kernels as kernels
-from derainbench.scan.problem import ScanProblem
+from derainbench.scan.problem import KernelInputs
 
 CHUNK, BLOCK = 32, 32
 
 
-def triton_scan(problem: ScanProblem) -> tuple[Tensor, Tensor]:
-    signal = problem.signal
-    steps = None if problem.steps is None else problem.steps.contiguous()
-    tensors = signal.contiguous(), steps, problem.coefficients.contiguous(), problem.weight_rows().float()
-    return _TritonScan.apply(*tensors, problem.orders.to(signal.device).contiguous(), problem.states, problem.softplus)
+def checkpoint_shape(inputs: KernelInputs) -> tuple[int, ...]:
+    sequences, directions, states, channels = inputs.state_shape
+    return sequences, directions, (inputs.signal.shape[1] + CHUNK - 1) // CHUNK, states, channels
 
 
-class _Launcher:
-    def __init__(self, inputs: tuple[Any, ...], states: int, softplus: bool) -> None:
-        self.signal, self.steps, self.coefficients, self.weights, self.orders = inputs
+def forward(inputs: KernelInputs, keep_checkpoints: bool) -> tuple[Tensor, Tensor, Tensor]:
+    grid = _Grid(inputs)
+    added, step_sums = grid.new(grid.chunks, grid.states), grid.new(grid.chunks)
+    grid.scan(kernels.SUMMARY, starts=added, step_sums=step_sums)
+    starts, last_state = grid.carry(added, step_sums, grid.new(grid.states).zero_(), reverse=False)
+    grid.scan(kernels.OUTPUT, starts=starts, result=(output := grid.new(grid.length)))
+    return output.sum(1), last_state, starts if keep_checkpoints else starts.new_empty(0)
+
+
+def backward(inputs: KernelInputs, starts: Tensor, d_output: Tensor, d_state: Tensor) -> tuple[Tensor, ...]:
+    grid = _Grid(inputs)
+    added, step_sums = torch.empty_like(starts), grid.new(grid.chunks)
+    grid.scan(kernels.GRADIENT_SUMMARY, d_output=d_output, d_ends=added, step_sums=step_sums)
+    d_ends, _ = grid.carry(added, step_sums, d_state, reverse=True)
+    d_signal, d_weights = grid.new(grid.length), grid.new(grid.chunks, grid.rows)
+    d_steps = None if grid.steps is None else grid.new(grid.length)
+    d_coefficients = starts.new_empty(grid.blocks, *grid.coefficients.shape)
+    gradients = {"result": d_signal, "d_steps": d_steps, "d_coefficients": d_coefficients, "d_weights": d_weights}
+    grid.scan(kernels.GRADIENT, starts=starts, d_output=d_output, d_ends=d_ends, **gradients)
+    d_weights = d_weights.sum(2).unflatten(0, (-1, grid.groups)).sum(0)
+    d_steps = starts.new_empty(inputs.steps.shape) if d_steps is None else d_steps.sum(1)
+    return d_signal.sum(1), d_steps, d_coefficients.sum(0), d_weights
+
+
+class _Grid:
+    """One program for each chunk of steps and block of channels."""
+
+    def __init__(self, inputs: KernelInputs) -> None:
+        self.signal, steps, self.coefficients, self.weights, self.orders, self.states, self.softplus = inputs
+        self.steps = steps if steps.numel() else None
         self.sequences, self.length, self.channels = self.signal.shape
         self.groups, self.directions, self.rows, _ = self.weights.shape
-        self.runs, self.states, self.softplus = self.sequences * self.directions, states, softplus
+        self.runs = self.sequences * self.directions
         self.chunks, self.blocks = -(-self.length // CHUNK), -(-self.channels // BLOCK)
 
     def new(self, *middle: int) -> Tensor:
@@ -50,32 +74,3 @@ class _Launcher:
                 *(reverse, CHUNK, BLOCK),
             )
         return starts, last
-
-
-class _TritonScan(torch.autograd.Function):
-    @staticmethod
-    def forward(context: Any, *arguments: Any) -> tuple[Tensor, Tensor]:
-        inputs, context.options = arguments[:5], arguments[5:]
-        launcher = _Launcher(inputs, *context.options)
-        added, step_sums = launcher.new(launcher.chunks, launcher.states), launcher.new(launcher.chunks)
-        launcher.scan(kernels.SUMMARY, starts=added, step_sums=step_sums)
-        starts, last_state = launcher.carry(added, step_sums, launcher.new(launcher.states).zero_(), reverse=False)
-        launcher.scan(kernels.OUTPUT, starts=starts, result=(output := launcher.new(launcher.length)))
-        context.save_for_backward(*inputs, starts, step_sums)
-        return output.sum(1), last_state
-
-    @staticmethod
-    @once_differentiable
-    def backward(context: Any, d_output: Tensor, d_state: Tensor) -> tuple[Tensor | None, ...]:
-        *inputs, starts, step_sums = context.saved_tensors
-        launcher, d_output = _Launcher(tuple(inputs), *context.options), d_output.contiguous()
-        launcher.scan(kernels.GRADIENT_SUMMARY, d_output=d_output, d_ends=(added := torch.empty_like(starts)))
-        d_ends, _ = launcher.carry(added, step_sums, d_state.contiguous(), reverse=True)
-        d_signal, d_weights = launcher.new(launcher.length), launcher.new(launcher.chunks, launcher.rows)
-        d_steps = None if launcher.steps is None else launcher.new(launcher.length)
-        d_coefficients = starts.new_empty(launcher.blocks, *launcher.coefficients.shape)
-        gradients = {"result": d_signal, "d_steps": d_steps, "d_coefficients": d_coefficients, "d_weights": d_weights}
-        launcher.scan(kernels.GRADIENT, starts=starts, d_output=d_output, d_ends=d_ends, **gradients)
-        d_weights = d_weights.sum(2).unflatten(0, (-1, launcher.groups)).sum(0)
-        d_steps = None if d_steps is None else d_steps.sum(1)
-        return d_signal.sum(1), d_steps, d_coefficients.sum(0), d_weights, None, None, None

@@ -141,7 +141,7 @@ def scan_chunks(
             d_drive += d_h * b
             d_dt += d_h * kept * a
 
-    if MODE == SUMMARY:
+    if MODE == SUMMARY or MODE == GRADIENT_SUMMARY:  # noqa: SIM109 (Triton has no `in`)
         tl.store(step_sums + piece * channels + c, tl.sum(dt, 0), is_channel)
     elif MODE == OUTPUT:
         tl.store(result + to, y, exists)

@@ -93,7 +93,7 @@ def _scan(*tensors: Tensor, softplus: bool) -> tuple[Tensor, Tensor]:
 def _scan_with_fixed_coefficients(*tensors: Tensor, softplus: bool) -> tuple[Tensor, Tensor]:
     """A B or C that is fixed per channel is a gain on each state, so the states are scanned one by one."""
     u, delta, A, B, C, D, delta_bias = tensors
-    ones = u.new_ones(len(u), 1, u.shape[2])
+    ones = u.new_ones(u.shape[0], 1, u.shape[2])
 
     def one_state(n: int) -> tuple[Tensor, Tensor]:
         b, c = (ones if tensor.dim() == 2 else tensor[..., n : n + 1, :] for tensor in (B, C))

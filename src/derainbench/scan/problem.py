@@ -1,6 +1,8 @@
 """The arguments of a selective scan, shared by every back end."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
@@ -56,11 +58,33 @@ class ScanProblem:
     def rank(self) -> int:
         return self.step_weight.shape[2]
 
-    def weight_rows(self, idle_states: int = 0) -> Tensor:
+    def mapped(self, change: Callable[[Tensor], Tensor]) -> "ScanProblem":
+        """With the function applied to every tensor but `orders`, which each back end converts for itself."""
+        values = self.signal, self.coefficients, self.A, self.step_weight, self.step_bias, self.D
+        signal, coefficients, A, step_weight, step_bias, D = map(change, values)
+        steps = None if self.steps is None else change(self.steps)
+        return ScanProblem(signal, coefficients, A, step_weight, step_bias, D, self.orders, steps, self.softplus)
+
+    def weight_rows(self) -> Tensor:
         """(groups, directions, rows, channels). The rows are A, the step projection, its bias and D."""
-        A = torch.nn.functional.pad(self.A, (0, 0, 0, idle_states))
-        return torch.cat([A, self.step_weight, self.step_bias.unsqueeze(2), self.D.unsqueeze(2)], dim=2)
+        return torch.cat([self.A, self.step_weight, self.step_bias.unsqueeze(2), self.D.unsqueeze(2)], dim=2)
 
     def split_coefficients(self) -> tuple[Tensor, ...]:
         """B, C and the low-rank step."""
         return self.coefficients.split([self.states, self.states, self.rank], dim=-1)
+
+
+class KernelInputs(NamedTuple):
+    """A problem as the fused operator takes it."""
+
+    signal: Tensor
+    steps: Tensor  # (1, 0, 0) if there are none
+    coefficients: Tensor
+    weights: Tensor  # `ScanProblem.weight_rows`, in float32
+    orders: Tensor  # int32
+    states: int
+    softplus: bool
+
+    @property
+    def state_shape(self) -> tuple[int, int, int, int]:
+        return self.signal.shape[0], self.orders.shape[0], self.states, self.signal.shape[2]

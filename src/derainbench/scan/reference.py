@@ -1,16 +1,22 @@
-"""The selective scan in plain PyTorch, one step at a time, in any precision."""
+"""The selective scan in plain PyTorch, one step at a time, in float32 or better."""
 
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from derainbench.ops.precision import at_least_float32, without_autocast
 from derainbench.scan.problem import ScanProblem
 
 
 def reference_scan(problem: ScanProblem) -> tuple[Tensor, Tensor]:
     """The output, shaped like the signal, and the last state (sequences, directions, states, channels)."""
+    with without_autocast(problem.signal.device):
+        return _scan(problem.mapped(at_least_float32))
+
+
+def _scan(problem: ScanProblem) -> tuple[Tensor, Tensor]:
     u = problem.signal.unsqueeze(2)
-    group = torch.arange(len(u), device=u.device) % len(problem.A)
+    group = torch.arange(u.shape[0], device=u.device) % problem.A.shape[0]
     A, D = problem.A[group], problem.D[group]
     B, C, low_rank_step = problem.split_coefficients()
 

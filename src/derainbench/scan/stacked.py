@@ -20,16 +20,16 @@ def stacked_scan(scan_fn: Callable[..., Any], problem: ScanProblem) -> tuple[Ten
         return torch.stack(copies, dim=1).unflatten(0, (-1, groups))
 
     B, C, low_rank = stacked([*problem.coefficients.unbind(2)]).split([states, states, problem.rank], dim=3)
-    delta = (problem.step_weight.mT @ low_rank).float()
+    delta = (problem.step_weight.float().mT @ low_rank).float()
     if problem.steps is not None:
         delta = delta + stacked([problem.steps] * directions)
     output, last_state = scan_fn(
         stacked([problem.signal] * directions).flatten(1, 3),
         delta.flatten(1, 3),
-        problem.A.mT.flatten(0, 2),
+        problem.A.float().mT.flatten(0, 2),
         *(tensor.flatten(1, 2) for tensor in (B, C)),
-        problem.D.flatten(),
-        delta_bias=problem.step_bias.flatten(),
+        problem.D.float().flatten(),
+        delta_bias=problem.step_bias.float().flatten(),
         delta_softplus=problem.softplus,
         return_last_state=True,
     )

@@ -9,6 +9,8 @@ from derainbench.ops.filters import KernelFilter
 from derainbench.ops.filters.kernels import gaussian_kernel
 from derainbench.ops.padding import reflect
 
+_BLUR = KernelFilter(gaussian_kernel(1.0))
+
 
 class DualCNN(nn.Module):
     def __init__(self, width: int = 64, depth: int = 20) -> None:
@@ -31,5 +33,5 @@ class DualCNN(nn.Module):
 
     def own_loss(self, images: Tensor, target: Tensor) -> Tensor:
         (structure, detail), truth = self._parts(luma(images)), luma(target)
-        true_detail = truth - KernelFilter(gaussian_kernel(1.0))(truth)
+        true_detail = truth - _BLUR(truth)
         return mse_loss(structure + detail, truth) + 0.01 * (mse_loss(structure, truth) + mse_loss(detail, true_detail))

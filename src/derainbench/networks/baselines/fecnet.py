@@ -5,7 +5,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from derainbench.networks.baselines.layers import conv
+from derainbench.ops.fourier import inverse_real_fft, real_fft
 from derainbench.ops.layers.spectrum import amplitude_and_phase, from_amplitude_and_phase
+from derainbench.ops.precision import at_least_float32, without_autocast
 
 _SLOPE = 0.1
 
@@ -19,7 +21,7 @@ class FECNet(nn.Module):
         size = [int(side) for side in images.shape[2:]]
         images = _resized(images, [side + -side % 4 for side in size])
         first = self.AmplitudeNet(images)
-        rebuilt = _image(_polar(first)[0], _polar(images)[1], images.shape[3])
+        rebuilt = _image(_polar(first)[0], _polar(images)[1], images.shape[3]).to(first.dtype)
         second = images + self.PhaseNet(torch.cat([first, rebuilt], dim=1), (first - images).detach())
         return _resized(first, size), _resized(second, size)
 
@@ -53,11 +55,22 @@ class _SpatialUnit(nn.Module):
         return features + self.block(features)
 
 
+class _SpectrumConv(nn.Conv2d):
+    """Works in the spectrum's precision, whatever the model's. Half precision would overflow the amplitude."""
+
+    def forward(self, values: Tensor) -> Tensor:
+        assert self.bias is not None
+        with without_autocast(values.device):
+            return functional.conv2d(values, self.weight.to(values.dtype), self.bias.to(values.dtype))
+
+
 class _FrequencyUnit(nn.Module):
     def __init__(self, width: int, on_phase: bool) -> None:
         super().__init__()
         self.on_phase = on_phase
-        self.process = nn.Sequential(conv(width, width, 1), nn.LeakyReLU(_SLOPE), conv(width, width, 1))
+        self.process = nn.Sequential(
+            _SpectrumConv(width, width, 1), nn.LeakyReLU(_SLOPE), _SpectrumConv(width, width, 1)
+        )
 
     def forward(self, spectrum: Tensor) -> Tensor:
         amplitude, phase = spectrum.abs(), spectrum.angle()
@@ -76,11 +89,13 @@ class _Block(nn.Module):
         self.frequency_spatial, self.spatial_frequency = conv(width, width), conv(width, width)
 
     def forward(self, features: Tensor) -> Tensor:
-        size = features.shape[2:]
-        spectrum = self.frequency_process1(torch.fft.rfft2(self.fpre(features)))
-        spatial = self.spatial_process1(features) + self.frequency_spatial(torch.fft.irfft2(spectrum, s=size))
-        spectrum = self.frequency_process2(spectrum + torch.fft.rfft2(self.spatial_frequency(spatial)))
-        paths = [self.spatial_process2(spatial), torch.fft.irfft2(spectrum, s=size)]
+        def to_maps(spectrum: Tensor) -> Tensor:
+            return inverse_real_fft(spectrum, features.shape[2:]).to(features.dtype)
+
+        spectrum = self.frequency_process1(real_fft(self.fpre(features)))
+        spatial = self.spatial_process1(features) + self.frequency_spatial(to_maps(spectrum))
+        spectrum = self.frequency_process2(spectrum + real_fft(self.spatial_frequency(spatial)))
+        paths = [self.spatial_process2(spatial), to_maps(spectrum)]
         return features + self.cat(torch.cat(paths, dim=1))
 
 
@@ -110,7 +125,8 @@ class _ContrastGate(nn.Module):
 
     def forward(self, images: Tensor) -> Tensor:
         mean = images.mean(dim=(2, 3), keepdim=True)
-        deviation = (images - mean).square().mean(dim=(2, 3), keepdim=True).clamp_min(1e-12).sqrt()
+        variance = at_least_float32(images - mean).square().mean(dim=(2, 3), keepdim=True)
+        deviation = variance.clamp_min(1e-12).sqrt().to(images.dtype)
         return self.cat(images * self.process(mean + deviation))
 
 

@@ -11,7 +11,7 @@ from derainbench.ops.padding import reflect
 
 def _airlight(images: Tensor, haziness: Tensor, share: float) -> Tensor:
     """The colour of the brightest pixel among the haziest ones."""
-    count = max(1, int(share * int(haziness[0].numel())))
+    count = max(1, int(share * int(images.shape[2] * images.shape[3])))
     haziest = haziness.flatten(2).topk(count).indices
     brightest = haziest.gather(2, luma(images).flatten(2).gather(2, haziest).argmax(dim=2, keepdim=True))
     return images.flatten(2).gather(2, brightest.expand(-1, 3, 1)).unsqueeze(3)

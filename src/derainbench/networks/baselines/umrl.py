@@ -1,11 +1,13 @@
 """UMRL (Yasarla and Patel, CVPR 2019), without cycle spinning."""
 
+from functools import partial
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from derainbench.networks.baselines.layers import conv
-from derainbench.ops.padding import reflect
+from derainbench.ops.padding import on_any_batch, reflect
 
 # Inputs, growth and outputs of each stage of the trunk.
 _TRUNK = {
@@ -75,7 +77,8 @@ class _NormReLU(nn.BatchNorm2d):
     """The authors test in training mode, one image at a time, so each image's own statistics apply."""
 
     def forward(self, features: Tensor) -> Tensor:
-        return functional.instance_norm(features, weight=self.weight, bias=self.bias, eps=self.eps).relu()
+        normalise = partial(functional.instance_norm, weight=self.weight, bias=self.bias, eps=self.eps)
+        return on_any_batch(normalise, features).relu()
 
 
 class _Dense(nn.Module):

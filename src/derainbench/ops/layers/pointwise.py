@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
-from derainbench.ops.simd.products import PANEL, PANEL_VECTORS, ROWS, add_products, load_tile, store_tile
+from derainbench.ops.simd.products import PANEL, PANEL_VECTORS, ROWS, add_products, load_sums, store_sums
 from derainbench.ops.simd.threads import kernel, runs_fused, share
 from derainbench.ops.simd.vectors import (
     LANES,
@@ -33,10 +33,15 @@ class Pointwise(nn.Linear):
 
 
 def pointwise(maps: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    fits = maps.shape[-1:] == weight.shape[1:] and maps.shape[:-1].numel() % ROWS == 0
-    if runs_fused(maps, weight) and fits and weight.shape[1] % ROWS == 0:
+    if runs_fused(maps, weight) and _suits_kernels(maps, weight):
         return _Pointwise.apply(maps.contiguous(), weight, bias)
+    if maps.dtype.itemsize > weight.dtype.itemsize == 2:  # A model in half precision keeps its spectra in float32.
+        weight, bias = weight.to(maps.dtype), None if bias is None else bias.to(maps.dtype)
     return functional.linear(maps, weight, bias)
+
+
+def _suits_kernels(maps: Tensor, weight: Tensor) -> bool:
+    return maps.shape[-1:] == weight.shape[1:] and maps.shape[:-1].numel() % ROWS == 0 and weight.shape[1] % ROWS == 0
 
 
 class _Pointwise(torch.autograd.Function):
@@ -76,14 +81,14 @@ def _multiply(
     rows = as_scalars(scratch(zero_stack(), 2))
     for chunk in share(-(-pixels // _CHUNK), part, parts):
         for c in range(0, outputs, PANEL):
-            start = load_tile(address(bias), c, 0)
+            start = load_sums(address(bias), c, 0)
             for pixel in range(chunk * _CHUNK, min(pixels, (chunk + 1) * _CHUNK), ROWS):
                 left, right = (address(maps), pixel * inputs, inputs, 1), (address(panels), c * inputs, PANEL)
-                tile = add_products(start, left, right, inputs)
+                sums = add_products(start, left, right, inputs)
                 if outputs - c >= PANEL:
-                    store_tile(target, pixel * outputs + c, outputs, tile)
+                    store_sums(target, pixel * outputs + c, outputs, sums)
                 else:
-                    store_tile(rows, 0, PANEL, tile)
+                    store_sums(rows, 0, PANEL, sums)
                     for row in range(ROWS):
                         for i in range(0, outputs - c, LANES):
                             store_some(
@@ -109,4 +114,4 @@ def _correlate(part: int, parts: int, maps: np.ndarray, d_output: np.ndarray, d_
                 store(d_w, panel + inputs * PANEL + i, load(d_w, panel + inputs * PANEL + i) + total)
             for k in range(0, inputs, ROWS):
                 to, left = panel + k * PANEL, (address(maps), first * inputs + k, 1, inputs)
-                store_tile(d_w, to, PANEL, add_products(load_tile(d_w, to, PANEL), left, (gathered, 0, PANEL), count))
+                store_sums(d_w, to, PANEL, add_products(load_sums(d_w, to, PANEL), left, (gathered, 0, PANEL), count))

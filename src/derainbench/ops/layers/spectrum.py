@@ -6,7 +6,9 @@ import torch
 from torch import Tensor
 from torch.autograd.function import once_differentiable
 
+from derainbench.ops.fourier import inverse_real_fft, real_fft
 from derainbench.ops.layers import fft
+from derainbench.ops.precision import at_least_float32
 from derainbench.ops.simd.threads import runs_fused
 from derainbench.ops.simd.vectors import LANES
 
@@ -19,10 +21,8 @@ def amplitude_and_phase(maps: Tensor) -> tuple[Tensor, Tensor]:
     _, height, width, _ = maps.shape
     if runs_fused(maps) and _suits_kernels(height, width):
         return _ToPolar.apply(maps.contiguous())
-    spectrum = torch.fft.rfft2(maps.to(torch.promote_types(maps.dtype, torch.float32)), dim=(1, 2))
-    real, imaginary = spectrum.real.contiguous(), spectrum.imag.clone(memory_format=torch.contiguous_format)
-    # These bins are real. Rounding would pick between +pi and -pi for them, differently on each device.
-    imaginary[:, :: _half_if_even(height), :: _half_if_even(width)] = 0.0
+    spectrum = real_fft(maps, axes=(1, 2))
+    real, imaginary = spectrum.real.contiguous(), spectrum.imag.contiguous()
     power = torch.addcmul(real * real, imaginary, imaginary)
     present = power > fft.ABSENT**2
     phase = torch.atan2(imaginary * present, torch.where(present, real, 1.0))
@@ -34,14 +34,9 @@ def from_amplitude_and_phase(amplitude: Tensor, phase: Tensor, width: int) -> Te
     fitting = amplitude.shape == phase.shape and half == width // 2 + 1
     if runs_fused(amplitude, phase) and fitting and _suits_kernels(height, width):
         return _FromPolar.apply(amplitude.contiguous(), phase.contiguous())
-    precision = torch.promote_types(amplitude.dtype, torch.float32)
-    amplitude, phase = amplitude.to(precision), phase.to(precision)
+    amplitude, phase = at_least_float32(amplitude), at_least_float32(phase)
     spectrum = torch.complex(amplitude * phase.cos(), amplitude * phase.sin())
-    return torch.fft.irfft2(spectrum, s=(height, width), dim=(1, 2))
-
-
-def _half_if_even(size: int) -> int:
-    return size if size % 2 else size // 2
+    return inverse_real_fft(spectrum, (height, width), axes=(1, 2))
 
 
 def _suits_kernels(*lengths: int) -> bool:

@@ -6,21 +6,49 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from derainbench.ops.constants import kept
+from derainbench.ops.precision import without_autocast
 from derainbench.ops.simd.threads import kernel, runs_fused, share
 from derainbench.ops.simd.vectors import LANES, Vector, address, broadcast, inlined, load_some, scratch, store_some
 
 # Two Haar levels on four samples, ordered by frequency (PyWavelets' "freq" order: aa, ad, dd, da).
-_PACKETS_1D = np.array([[1, 1, 1, 1], [1, 1, -1, -1], [1, -1, -1, 1], [1, -1, 1, -1]]) / 2
-_PACKETS_2D = np.kron(_PACKETS_1D, _PACKETS_1D)
+_PACKETS_1D = ((1, 1, 1, 1), (1, 1, -1, -1), (1, -1, -1, 1), (1, -1, 1, -1))
 
 
 def wavelet_packets(maps: Tensor) -> Tensor:
     """(batch, H, W, channels) to the same shape. Frequency rises from the top left along each axis."""
-    return HaarPackets.apply(maps, False)
+    return _either_way(maps, inverse=False)
 
 
 def inverse_wavelet_packets(tiled: Tensor) -> Tensor:
-    return HaarPackets.apply(tiled, True)
+    return _either_way(tiled, inverse=True)
+
+
+def _either_way(maps: Tensor, inverse: bool) -> Tensor:
+    _, height, width, _ = maps.shape
+    if height % 4 or width % 4:
+        raise ValueError(f"wavelet packets need sides that are multiples of 4, not {height} x {width}")
+    return _as_product(maps, inverse) if torch.compiler.is_compiling() else HaarPackets.apply(maps, inverse)
+
+
+@kept
+def _matrix(device: torch.device, dtype: torch.dtype) -> Tensor:
+    """It is symmetric and orthonormal, so it serves both ways."""
+    one_axis = torch.tensor(_PACKETS_1D, device=device, dtype=dtype) / 2
+    return torch.kron(one_axis, one_axis)
+
+
+def _as_product(maps: Tensor, inverse: bool) -> Tensor:
+    batch, height, width, channels = maps.shape
+    rows, columns = height // 4, width // 4
+    if inverse:
+        sixteen = maps.reshape(batch, 4, rows, 4, columns, channels).permute(1, 3, 0, 2, 4, 5)
+    else:
+        sixteen = maps.reshape(batch, rows, 4, columns, 4, channels).permute(2, 4, 0, 1, 3, 5)
+    with without_autocast(maps.device):
+        mixed = (_matrix(maps.device, maps.dtype) @ sixteen.flatten(2).flatten(0, 1)).view(sixteen.shape)
+    placed = mixed.permute(2, 3, 0, 4, 1, 5) if inverse else mixed.permute(2, 0, 3, 1, 4, 5)
+    return placed.reshape(maps.shape)
 
 
 class HaarPackets(torch.autograd.Function):
@@ -29,24 +57,9 @@ class HaarPackets(torch.autograd.Function):
     @staticmethod
     def forward(context: Any, maps: Tensor, inverse: bool) -> Tensor:
         context.inverse = inverse
-        batch, height, width, channels = maps.shape
-        if height % 4 or width % 4:
-            raise ValueError(f"wavelet packets need sides that are multiples of 4, not {height} x {width}")
-        maps, result = maps.contiguous(), maps.new_empty(maps.shape)
-        if runs_fused(maps):
-            _transform(maps, inverse, result)
-            return result
-
-        def by_place_in_cell(tensor: Tensor) -> Tensor:
-            return tensor.view(batch, height // 4, 4, width // 4, 4, channels).permute(2, 4, 0, 1, 3, 5)
-
-        def by_band(tensor: Tensor) -> Tensor:
-            return tensor.view(batch, 4, height // 4, 4, width // 4, channels).permute(1, 3, 0, 2, 4, 5)
-
-        read, write = (by_band, by_place_in_cell) if inverse else (by_place_in_cell, by_band)
-        source = read(maps)
-        # The matrix is symmetric as well, so it serves both ways.
-        write(result).copy_((torch.from_numpy(_PACKETS_2D).to(maps) @ source.reshape(16, -1)).view(source.shape))
+        if not runs_fused(maps):
+            return _as_product(maps, inverse).detach()  # Autograd forbids writing in place to a view from here.
+        _transform(maps.contiguous(), inverse, result := maps.new_empty(maps.shape))
         return result
 
     @staticmethod
@@ -56,7 +69,7 @@ class HaarPackets(torch.autograd.Function):
 
 @inlined
 def _packets(a: Vector, b: Vector, c: Vector, d: Vector) -> tuple[Vector, Vector, Vector, Vector]:
-    """Twice `_PACKETS_1D`."""
+    """The product with `_PACKETS_1D`."""
     return (a + b) + (c + d), (a + b) - (c + d), (a - b) - (c - d), (a - b) + (c - d)
 
 

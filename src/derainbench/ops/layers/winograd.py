@@ -11,7 +11,7 @@ convolution is a small matrix product. Arrays, all contiguous float32:
 import numpy as np
 
 from derainbench.ops.simd.maths import relu
-from derainbench.ops.simd.products import PANEL, PANEL_VECTORS, ROWS, add_products, load_tile, store_tile
+from derainbench.ops.simd.products import PANEL, PANEL_VECTORS, ROWS, add_products, load_sums, store_sums
 from derainbench.ops.simd.threads import kernel, share
 from derainbench.ops.simd.vectors import (
     LANES,
@@ -144,12 +144,12 @@ def convolve(
         for block in range(blocks):
             for point in range(POINTS):
                 for t in range(0, count, ROWS):
-                    tile, at = (zero_stack(), zero_stack()), t * _TILE + point * PANEL
+                    sums, at = (zero_stack(), zero_stack()), t * _TILE + point * PANEL
                     for channel in range(0, inputs, PANEL):
                         inputs_at = points, at + channel // PANEL * _BLOCK, _TILE, 1
                         weights_at = w, ((point * blocks + block) * depth + channel) * PANEL, PANEL
-                        tile = add_products(tile, inputs_at, weights_at, min(PANEL, inputs - channel))
-                    store_tile(points, products + at, _TILE, tile)
+                        sums = add_products(sums, inputs_at, weights_at, min(PANEL, inputs - channel))
+                    store_sums(points, products + at, _TILE, sums)
 
             for t in range(count):
                 top, left, pixel = _corner(first + t, height, width)
@@ -199,4 +199,4 @@ def correlate(
                     to = ((point * blocks + block) * depth + c) * PANEL
                     inputs_at = points, c // PANEL * _BLOCK + point * PANEL + c % PANEL, 1, _TILE
                     gradients_at = points, gradients + block * _BLOCK + point * PANEL, _TILE
-                    store_tile(d_w, to, PANEL, add_products(load_tile(d_w, to, PANEL), inputs_at, gradients_at, count))
+                    store_sums(d_w, to, PANEL, add_products(load_sums(d_w, to, PANEL), inputs_at, gradients_at, count))

@@ -1,6 +1,6 @@
 """The innermost loop of a matrix product.
 
-It works on a tile of ROWS x PANEL values, held in two stacks, which is enough to keep two multiply-add units busy.
+It works on ROWS x PANEL running sums, held in two stacks, which are enough to keep two multiply-add units busy.
 With 16 lanes the second stack lies below the first. With 8 it lies beside it, so that each broadcast serves twice.
 """
 
@@ -10,28 +10,28 @@ PANEL = 16
 PANEL_VECTORS = PANEL // LANES
 ROWS = 2 * STACK // PANEL_VECTORS
 _DOWN, _ACROSS = ROWS - STACK, PANEL - LANES
-Tile = tuple[Vector, Vector]
+Sums = tuple[Vector, Vector]
 
 
 @inlined
-def load_tile(pointer: Pointer, at: int, stride: int) -> Tile:
+def load_sums(pointer: Pointer, at: int, stride: int) -> Sums:
     return load_apart(pointer, at, stride), load_apart(pointer, at + _DOWN * stride + _ACROSS, stride)
 
 
 @inlined
-def store_tile(pointer: Pointer, at: int, stride: int, tile: Tile) -> None:
-    store_apart(pointer, at, stride, tile[0])
-    store_apart(pointer, at + _DOWN * stride + _ACROSS, stride, tile[1])
+def store_sums(pointer: Pointer, at: int, stride: int, sums: Sums) -> None:
+    store_apart(pointer, at, stride, sums[0])
+    store_apart(pointer, at + _DOWN * stride + _ACROSS, stride, sums[1])
 
 
 @inlined
-def add_products(tile: Tile, left: tuple[Pointer, int, int, int], right: tuple[Pointer, int, int], depth: int) -> Tile:
+def add_products(sums: Sums, left: tuple[Pointer, int, int, int], right: tuple[Pointer, int, int], depth: int) -> Sums:
     """Adds the product of a ROWS x depth matrix and a depth x PANEL one.
 
     `left` is a pointer, an offset, and the strides of rows and of depth.
     `right` is a pointer, an offset and the stride of depth.
     """
-    (first, second), (scalars, at, row_stride, step), (vectors, start, stride) = tile, left, right
+    (first, second), (scalars, at, row_stride, step), (vectors, start, stride) = sums, left, right
     for k in range(depth):
         column, row = at + k * step, start + k * stride
         first += spread(scalars, column, row_stride) * load(vectors, row)

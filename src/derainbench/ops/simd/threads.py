@@ -1,12 +1,12 @@
-"""Compiles kernels once, into Numba's disk cache, and runs them on PyTorch's share of the cores."""
+"""Compiles kernels, and runs them on PyTorch's share of the cores."""
 
-import hashlib
-import inspect
+import multiprocessing
+import os
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from pathlib import Path
+from functools import cache
 from types import FunctionType
 from typing import Any
 
@@ -15,18 +15,22 @@ import torch
 from numba import prange
 from torch import Tensor
 
-from derainbench.ops.simd.vectors import LANES, inlined, njit
+from derainbench.ops.simd.kernel_cache import KernelCache
+from derainbench.ops.simd.vectors import inlined, njit
 
-_SHARED_SOURCE = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 # Numba's fallback thread pool aborts the process when two Python threads enter it together.
 _ONE_LAUNCH_AT_A_TIME = threading.Lock()
 
 _work: Any = None  # Each kernel compiles its own copy of `_every_part`, with this name bound to its function.
 
 
-def _every_part(parts: int, arguments: tuple[Any, ...]) -> None:
-    for part in prange(parts):
-        _work(numba.int64(part), parts, *arguments)
+def _every_part(parts: int, pooled: bool, arguments: tuple[Any, ...]) -> None:
+    if pooled:
+        for part in prange(parts):
+            _work(numba.int64(part), parts, *arguments)
+    else:
+        for index in range(parts):
+            _work(index, parts, *arguments)
 
 
 def kernel(function: Callable[..., None]) -> Callable[..., None]:
@@ -34,21 +38,44 @@ def kernel(function: Callable[..., None]) -> Callable[..., None]:
 
     Tensors must be contiguous, and arrive as arrays. By default there is one part for each of PyTorch's threads.
     """
-    loop = FunctionType(_every_part.__code__, globals() | {"_work": inlined(function)})
-    # Numba's cache would not notice an edit outside this file, but it is named after the function.
-    sources = hashlib.sha256(_SHARED_SOURCE + Path(inspect.getfile(function)).read_bytes())
-    loop.__qualname__ = f"{function.__name__}_{LANES}_{sources.hexdigest()[:8]}"
-    compiled = njit(cache=True, nogil=True, parallel=True, no_cfunc_wrapper=True, error_model="numpy")(loop)
+    work = njit(no_cpython_wrapper=True, no_cfunc_wrapper=True, error_model="numpy")(function)
+    loop, stored = FunctionType(_every_part.__code__, globals() | {"_work": work}), KernelCache(function)
+    loop.__qualname__ = stored.name  # Machine code is linked by name.
+    compiled = njit(nogil=True, parallel=True, no_cfunc_wrapper=True, error_model="numpy")(loop)
+    compiled._cache = stored  # Numba has no public way to give a function another cache.
 
     def launch(*arguments: Any, parts: int | None = None) -> None:
-        threads = torch.get_num_threads()
+        threads, arrays = torch.get_num_threads(), tuple(map(_plain, arguments))
+        parts = threads if parts is None else parts
+        # A forked child, such as a DataLoader's worker, inherits a pool without its threads. Entering it is fatal.
+        if _start_pool() != os.getpid() or threads == 1:
+            compiled(parts, False, arrays)
+            return
         with _ONE_LAUNCH_AT_A_TIME:
-            numba.set_num_threads(min(threads, numba.config.NUMBA_NUM_THREADS))  # type: ignore[attr-defined]
-            compiled(threads if parts is None else parts, tuple(map(_plain, arguments)))
-        if torch.get_num_threads() != threads:  # Starting Numba's pool resets the shared OpenMP runtime.
-            torch.set_num_threads(threads)
+            _on_pool(min(threads, numba.config.NUMBA_NUM_THREADS), compiled, parts, arrays)  # type: ignore[attr-defined]
 
     return launch
+
+
+def _on_pool(threads: int, compiled: Callable[..., None], parts: int, arrays: tuple[Any, ...]) -> None:
+    if (hosts_threads := numba.get_num_threads()) == threads:
+        return compiled(parts, True, arrays)
+    numba.set_num_threads(threads)
+    try:
+        compiled(parts, True, arrays)
+    finally:
+        numba.set_num_threads(hosts_threads)
+
+
+@cache
+def _start_pool() -> int:
+    """Returns the process that owns the pool. Starting it changes two of the host's settings, which are put back."""
+    threads, start_method = torch.get_num_threads(), multiprocessing.get_start_method(allow_none=True)
+    numba.get_num_threads()
+    multiprocessing.set_start_method(start_method, force=True)
+    if torch.get_num_threads() != threads:  # The two share one OpenMP runtime.
+        torch.set_num_threads(threads)
+    return os.getpid()
 
 
 def _plain(argument: Any) -> Any:
@@ -65,9 +92,10 @@ def share(total: int, part: int, parts: int) -> range:
 
 def runs_fused(*tensors: Tensor) -> bool:
     """Whether a layer should use its kernel. Its plain PyTorch twin serves GPUs, other precisions and tracing."""
+    if torch.compiler.is_compiling() or torch.jit.is_tracing() or torch.is_autocast_enabled("cpu"):
+        return False
     suited = all(t.is_cpu and t.dtype == torch.float32 and type(t) in _ORDINARY for t in tensors)
-    watched = torch.jit.is_tracing() or torch.compiler.is_compiling() or torch.is_autocast_enabled("cpu")
-    return suited and not watched and _fusing.get() and tensors[0].numel() > 0
+    return suited and _fusing.get() and tensors[0].numel() > 0
 
 
 _ORDINARY = (Tensor, torch.nn.Parameter)

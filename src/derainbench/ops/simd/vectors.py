@@ -21,7 +21,8 @@ from numba.extending import lower_builtin, models, register_model, type_callable
 # Untyped, because an intrinsic is called without the first parameter that it is defined with.
 intrinsic: Any = numba.extending.intrinsic
 
-_NATIVE_LANES = 16 if torch.backends.cpu.get_cpu_capability() == "AVX512" else 8
+MOST_LANES = 16
+_NATIVE_LANES = MOST_LANES if torch.backends.cpu.get_cpu_capability() == "AVX512" else 8
 # The variable lets one processor test both widths.
 LANES = {"8": 8, "16": 16}.get(os.environ.get("DERAINBENCH_LANES", ""), _NATIVE_LANES)
 STACK = 4
@@ -130,7 +131,7 @@ def lane_sum(_: Any, value: Any) -> Any:
     """The sum of a vector's lanes, in every lane."""
 
     def emit(builder: Any, x: Any) -> Any:
-        for distance in (8, 4, 2, 1)[LANES == 8 :]:
+        for distance in (step for step in (8, 4, 2, 1) if step < LANES):
             x = builder.fadd(x, _shuffle(builder, x, x, [lane ^ distance for lane in range(LANES)]))
         return x
 
@@ -190,12 +191,12 @@ def scratch(_: Any, like: Any, count: Any) -> Any:
     return types.CPointer(like)(like, count), generate
 
 
-def _element_at(builder: Any, pointer: Any, offset: Any, row: int, stride: Any) -> Any:
+def _element_at(builder: Any, values: Any, row: int) -> Any:
+    pointer, offset, stride = values[:3]
     return builder.gep(pointer, [builder.add(offset, builder.mul(offset.type(row), stride))])
 
 
-def _vector_at(builder: Any, pointer: Any, offset: Any, row: int = 0, stride: Any = None) -> Any:
-    element = _element_at(builder, pointer, offset, row, stride or offset.type(LANES))
+def _as_vector(builder: Any, element: Any) -> Any:
     return builder.bitcast(element, _FLOATS.as_pointer())
 
 
@@ -203,7 +204,7 @@ def _loader(kind: _VectorType) -> Any:
     @intrinsic
     def load_rows(_: Any, pointer: Any, offset: Any, stride: Any) -> Any:
         def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            sources = [_vector_at(builder, values[0], values[1], row, values[2]) for row in range(kind.rows)]
+            sources = [_as_vector(builder, _element_at(builder, values, row)) for row in range(kind.rows)]
             return cgutils.pack_array(builder, [builder.load(at, typ=_FLOATS, align=4) for at in sources])
 
         return kind(pointer, types.intp, types.intp), generate
@@ -220,7 +221,7 @@ def store_apart(_: Any, pointer: Any, offset: Any, stride: Any, value: Any) -> A
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
         for row in range(value.rows):
-            target = _vector_at(builder, values[0], values[1], row, values[2])
+            target = _as_vector(builder, _element_at(builder, values, row))
             builder.store(builder.extract_value(values[3], row), target, align=4)
 
     return types.none(pointer, types.intp, types.intp, value), generate
@@ -234,7 +235,7 @@ def _first_lanes(builder: Any, count: Any) -> Any:
 @intrinsic
 def _load_masked(_: Any, pointer: Any, offset: Any, count: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        source, mask = _vector_at(builder, values[0], values[1]), _first_lanes(builder, values[2])
+        source, mask = _as_vector(builder, builder.gep(values[0], [values[1]])), _first_lanes(builder, values[2])
         zeros = ir.Constant(_FLOATS, None)
         loaded = _call(builder, f"llvm.masked.load.v{LANES}f32.p0", _FLOATS, source, _INT(4), mask, zeros)
         return cgutils.pack_array(builder, [loaded])
@@ -245,7 +246,7 @@ def _load_masked(_: Any, pointer: Any, offset: Any, count: Any) -> Any:
 @intrinsic
 def _store_masked(_: Any, pointer: Any, offset: Any, count: Any, value: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
-        target, mask = _vector_at(builder, values[0], values[1]), _first_lanes(builder, values[2])
+        target, mask = _as_vector(builder, builder.gep(values[0], [values[1]])), _first_lanes(builder, values[2])
         vector = builder.extract_value(values[3], 0)
         _call(builder, f"llvm.masked.store.v{LANES}f32.p0", ir.VoidType(), vector, target, _INT(4), mask)
 
@@ -267,7 +268,7 @@ def spread(_: Any, pointer: Any, offset: Any, stride: Any) -> Any:
     """A stack whose rows each repeat one scalar. The scalars lie `stride` apart."""
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        scalars = [builder.load(_element_at(builder, values[0], values[1], row, values[2])) for row in range(STACK)]
+        scalars = [builder.load(_element_at(builder, values, row)) for row in range(STACK)]
         return cgutils.pack_array(builder, [_splat(builder, scalar) for scalar in scalars])
 
     return _STACKED(pointer, types.intp, types.intp), generate

@@ -1,0 +1,153 @@
+"""Each network's `own_loss` against its authors' formula in NumPy and SciPy, given the outputs of its layers."""
+
+import numpy as np
+import pytest
+import torch
+from network_cases import NAMES, small_network
+from scipy import ndimage
+
+from derainbench.methods.library import load_card
+
+ORACLES = {}
+
+
+def oracle_of(name):
+    return lambda function: ORACLES.setdefault(name, function)
+
+
+def through(layer, *arrays):
+    return layer(*(torch.from_numpy(np.ascontiguousarray(array)) for array in arrays)).detach().numpy()
+
+
+def outputs_of(layer, network, images):
+    """What the layer gives while the network runs, and then the network's result."""
+    seen = []
+    with layer.register_forward_hook(lambda _, inputs, output: seen.append(output.detach().numpy())):
+        result = through(network, images)
+    return *seen, result
+
+
+def l1(a, b):
+    return np.abs(a - b).mean()
+
+
+def mse(a, b):
+    return np.square(a - b).mean()
+
+
+def grey(images):
+    return np.einsum("nchw,c->nhw", images, [0.299, 0.587, 0.114])[:, None]
+
+
+def padded(images, border, mode):
+    return np.pad(images, [(0, 0), (0, 0), (border, border), (border, border)], mode)
+
+
+def window_mean(values, side):
+    """Over the pixels of each window that lie inside the image."""
+    total, count = (ndimage.uniform_filter(v, side, mode="constant", axes=(2, 3)) for v in (values, 0 * values + 1))
+    return total / count
+
+
+def block_means(values, side):
+    batch, height, width = values.shape
+    return values.reshape(batch, height // side, side, width // side, side).mean(axis=(2, 4))
+
+
+@oracle_of("derainnet")
+def derainnet(network, rainy, clean):
+    def detail(images):
+        images = padded(images, 10, "symmetric")
+        mean = window_mean(images, 31)
+        variance = window_mean(images**2, 31) - mean**2
+        slope = variance / (variance + 1)
+        return images - (window_mean(slope, 31) * images + window_mean(mean - slope * mean, 31))
+
+    return mse(through(network.body, detail(rainy))[..., 6:-6, 6:-6], detail(clean)[..., 10:-10, 10:-10])
+
+
+@oracle_of("dualcnn")
+def dualcnn(network, rainy, clean):
+    structure = through(network.structure, padded(grey(rainy), 6, "reflect"))
+    detail, truth = through(network.detail, grey(rainy)), grey(clean)
+    true_detail = truth - ndimage.gaussian_filter(truth, 1, mode="mirror", axes=(2, 3))
+    return mse(structure + detail, truth) + 0.01 * mse(structure, truth) + 0.01 * mse(detail, true_detail)
+
+
+@oracle_of("fecnet")
+def fecnet(network, dark, bright):
+    def spectrum(images):
+        values = np.fft.rfft2(images)
+        values.imag[abs(values.imag) < 1e-11] = 0.0  # A negative real number has the phase +pi.
+        return values
+
+    first, second = outputs_of(network.AmplitudeNet, network, dark)
+    amplitude = l1(np.abs(spectrum(first)), np.abs(spectrum(bright)))
+    phase = l1(np.angle(spectrum(second)), np.angle(spectrum(bright)))
+    return l1(second, bright) + 0.5 * l1(first, bright) + 0.1 * amplitude + 0.1 * phase
+
+
+@oracle_of("retinexnet")
+def retinexnet(network, dark, bright):
+    def smoothness(illumination, reflectance):
+        edges = [window_mean(np.abs(np.diff(grey(reflectance), axis=axis)), 3) for axis in (2, 3)]
+        steps = [np.abs(np.diff(illumination, axis=axis)) for axis in (2, 3)]
+        return sum((step * np.exp(-10 * edge)).mean() for step, edge in zip(steps, edges, strict=True))
+
+    def decomposed(images):
+        layers = through(network.decompose, np.concatenate([images.max(axis=1, keepdims=True), images], axis=1))
+        return layers[:, :3], layers[:, 3:]
+
+    (r_low, i_low), (r_high, i_high) = decomposed(dark), decomposed(bright)
+    relit, _ = outputs_of(network.exit, network, dark)
+    return (
+        (l1(r_low * i_low, dark) + l1(r_high * i_high, bright))
+        + 0.001 * (l1(r_high * i_low, dark) + l1(r_low * i_high, bright))
+        + 0.1 * (smoothness(i_low, r_low) + smoothness(i_high, r_high))
+        + 0.01 * l1(r_low, r_high)
+        + (l1(r_low * relit, bright) + 3 * smoothness(relit, r_low))
+    )
+
+
+@oracle_of("zero-dce")
+def zero_dce(network, dark, _):
+    raw_curves, enhanced = outputs_of(network.e_conv7, network, dark)
+    curves, spatial = np.tanh(raw_curves), 0
+    for neighbour in ((0, 1), (2, 1), (1, 0), (1, 2)):
+        kernel = np.zeros((1, 3, 3))
+        kernel[0, 1, 1], kernel[0, *neighbour] = 1, -1
+        contrasts = (ndimage.correlate(block_means(x.mean(1), 4), kernel, mode="constant") for x in (dark, enhanced))
+        spatial += mse(*contrasts)
+    red, green, blue = enhanced.mean(axis=(2, 3)).T
+    colour = np.sqrt((red - green) ** 4 + (red - blue) ** 4 + (green - blue) ** 4).mean()
+    exposure = mse(block_means(enhanced.mean(1), 16), 0.6)
+    batch, _, height, width = curves.shape
+    down, across = (np.square(np.diff(curves, axis=axis)).sum() for axis in (2, 3))
+    variation = 2 * (down / ((height - 1) * width) + across / (height * (width - 1))) / batch
+    return spatial + 5 * colour + 10 * exposure + 200 * variation
+
+
+@pytest.mark.parametrize("name", ORACLES)
+def test_the_loss_is_its_authors_formula(name):
+    network = small_network(name).double()
+    if name == "retinexnet":  # As initialised, its layers are so flat that the small terms would vanish.
+        for weight in (parameter for parameter in network.parameters() if parameter.dim() == 4):
+            torch.nn.init.kaiming_normal_(weight)
+    images, target = torch.rand(2, 2, 3, 32, 48, dtype=torch.float64) * torch.tensor([0.4, 0.7, 1]).view(3, 1, 1)
+    expected = ORACLES[name](network, images.numpy(), target.numpy())
+    assert network.own_loss(images, target).item() == pytest.approx(expected, rel=1e-6)
+
+
+def test_relighting_does_not_train_retinexnets_decomposition():
+    network, (dark, bright) = small_network("retinexnet"), torch.rand(2, 1, 3, 16, 16)
+
+    def gradient():
+        return torch.autograd.grad(network.own_loss(dark, bright), network.decompose[0].weight)[0]
+
+    before = gradient()
+    torch.nn.init.normal_(network.entry.weight)
+    assert torch.equal(gradient(), before)
+
+
+def test_every_loss_of_a_networks_own_has_an_oracle():
+    assert {name for name in NAMES if (recipe := load_card(name).recipe) and recipe.loss.get("own")} == set(ORACLES)
