@@ -88,6 +88,13 @@ def test_the_entry_that_is_meant_is_chosen(state, layout):
     torch.testing.assert_close(load_as_prenet(layout(state, other(state))), state)
 
 
+@pytest.mark.parametrize(("wanted", "beside"), [("average.", "network."), ("network.", "best.")])
+def test_a_checkpoint_from_here_gives_its_average_or_else_its_network(state, wanted, beside):
+    record = {"card": load_card("prenet").model_dump(mode="json"), "progress": {}}
+    write_tensors(Path("w.safetensors"), prefixed(wanted, state) | prefixed(beside, other(state)), record)
+    torch.testing.assert_close(load_method(Path("w.safetensors"))[1].state_dict(), state)
+
+
 def test_two_different_networks_that_fit_are_named(state):
     with pytest.raises(UserError, match="all fit PReNet: 'G_A', 'G_B'"):
         load_as_prenet({"G_A": state, "G_B": other(state)})

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from derainbench.methods.building import build_network
 from derainbench.methods.cards import Card
@@ -17,7 +17,7 @@ from derainbench.methods.library import CardLibrary
 from derainbench.methods.pickles import read_pickled
 from derainbench.methods.released_formats import read_released
 from derainbench.methods.state_dicts import fitting_entry
-from derainbench.methods.tensor_files import network_part, read_tensors
+from derainbench.methods.tensor_files import read_tensors
 from derainbench.methods.weights_records import method_of
 from derainbench.support.errors import UserError
 
@@ -33,7 +33,7 @@ def load_method(path: Path, card: Card | None = None) -> tuple[Card, nn.Module]:
         raise UserError(f"{path}: no such weights file")
     content, record = read_tensors(path) if path.suffix.lower() == ".safetensors" else (None, {})
     if content and "progress" in record:
-        content = network_part(content)
+        content = _current_weights(content)
     if card is None:
         card = _recorded_card(path, record)
     with torch.random.fork_rng(devices=[]):  # The initial values are replaced, so they take none of the caller's.
@@ -56,6 +56,12 @@ def ready_method(card: Card | None, path: Path | None) -> tuple[Card, nn.Module]
         return load_method(path, card)
     assert card is not None
     return card, build_network(card).eval()
+
+
+def _current_weights(checkpoint: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Of a checkpoint written here: the average of the weights if it keeps one, and otherwise the network."""
+    prefix = "average." if any(name.startswith("average.") for name in checkpoint) else "network."
+    return {name: tensor for name, tensor in checkpoint.items() if name.startswith(prefix)}
 
 
 def _recorded_card(path: Path, record: Mapping[str, Any]) -> Card:
