@@ -1,16 +1,20 @@
+import math
 import random
 import shutil
 import tarfile
 import zipfile
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+from commands import files_in
 from hypothesis import given
 from hypothesis import strategies as st
 from pictures import own_set, paired_folder, rainy, save, scene
 
-from derainbench.datasets.catalogue import catalogue
+from derainbench.datasets import scenes
+from derainbench.datasets.catalogue import SplitEntry, catalogue
 from derainbench.datasets.editions import edition_label
 from derainbench.datasets.importing.sets import import_dataset
 from derainbench.datasets.naming import match_names
@@ -27,6 +31,10 @@ LAYOUTS = [
     ("rain200l", "test", "test/rain/X2/norain-{n}x2.png", "test/norain/norain-{n}.png"),
     ("rain200h", "train", "train/rain/norain-{n}x2.png", "train/norain/norain-{n}.png"),
     ("rain12600", "train", "training/rainy_image/{n}_14.png", "training/ground_truth/{n}.png"),
+    ("rain12600-part", "train", "Fu/rainy_image/{n}_2.png", "Fu/ground_truth/{n}.png"),
+    ("rain200h-part", "train", "Rain200H/rain-{n}.png", "Rain200H/norain-{n}.png"),
+    ("raintrainl", "train", "small/rain/norain-{n}.png", "small/norain/norain-{n}.png"),
+    ("rain100l", "test", "Rain100L/inputcrop/{n}.png", "Rain100L/cleancrop/{n}.png"),
     ("rain1400", "test", "testing/rainy_image/90{n}_1.png", "testing/ground_truth/90{n}.png"),
     ("test2800", "test", "Test2800/input/80{n}_3.png", "Test2800/target/80{n}_3.png"),
     ("did-mdn", "train", "DID-MDN-training/Rain_Heavy/train2018new/{n}.png", "input"),
@@ -42,10 +50,6 @@ LAYOUTS = [
     ("dense-haze", "train", "hazy/0{n}_hazy.png", "GT/0{n}_GT.png"),
     ("nh-haze", "test", "NH-HAZE/5{n}_hazy.png", "NH-HAZE/5{n}_GT.png"),
 ]
-
-
-def files_in(folder):
-    return {path: path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
 
 
 def test_every_set_has_a_fixture():
@@ -111,6 +115,58 @@ def test_swapped_halves_are_refused():
         save(f"training/{n}.png", np.hstack([rainy(scene(n)), scene(n)]))
     with pytest.raises(UserError, match="swapped"):
         import_dataset("rain800", Path("training"))
+
+
+def test_truths_that_are_copies_are_refused_unless_they_are_few(cli):
+    shutil.copytree(paired_folder("set", range(4)) / "target", "copies/input")
+    shutil.copytree("set/target", "copies/target")
+    assert "copy of the input, as in copies/input/0.png" in cli("data", "import", "a", "copies", "--own", fails=True)
+    shutil.copy("set/target/0.png", "set/input")
+    assert "4 pairs" in cli("data", "import", "a", "set", "--own")
+
+
+def test_a_pinned_copy_is_known_under_other_file_names(monkeypatch):
+    pin = import_dataset("rain100l", paired_folder("first", [1, 2])).split("test").content_digest
+    entry = catalogue()["rain100l"].splits
+    monkeypatch.setitem(entry, "test", SplitEntry(count=2, layouts=entry["test"].layouts, content_digest=pin))
+    for n in (1, 2):
+        save(f"second/rain-{n:03}.png", rainy(scene(n), n))
+        save(f"second/norain-{n:03}.png", scene(n))
+    before = files_in("data")
+    import_dataset("rain100l", Path("second"))
+    assert files_in("data") == before
+    assert edition_label(import_dataset("rain100l", Path("second"), replace=True).split("test")) == ""
+    save("second/rain-001.png", rainy(scene(1), 7))
+    assert "not the pinned" in edition_label(import_dataset("rain100l", Path("second"), replace=True).split("test"))
+
+
+def test_an_import_does_not_compare_every_image_with_every_other(cli, monkeypatch):
+    monkeypatch.setattr(scenes, "shared_scenes", lambda *_: pytest.fail("this takes quadratic time"))
+    assert "3 pairs" in cli("data", "import", "mine", paired_folder("set", [71, 72, 73]), "--own")
+
+
+def test_scenes_are_found_across_blocks(monkeypatch):
+    monkeypatch.setattr(scenes, "_BLOCK", 3)
+    pictures = [np.rot90(scene(n % 5, 64, 64), n // 5) for n in range(15)]
+    assert scenes.scene_numbers(np.array([scenes.thumbnail(p) for p in pictures])) == [0, 1, 2, 3, 4] * 3
+
+
+@pytest.mark.parametrize("damage", [b"", b"[]", b'{"format": 1}', b"\xff\0PK", None])
+def test_a_damaged_cache_is_rebuilt(cli, monkeypatch, damage):
+    monkeypatch.setenv("DERAINBENCH_CACHE", "cache")
+    monkeypatch.setattr("derainbench.support.digests.time", SimpleNamespace(time=lambda: math.inf))  # Files look old.
+    own_set("a", "train", [1, 2, 3])
+    own_set("b", "test", [3, 4])
+
+    def facts():
+        splits = open_dataset("a").split("train"), open_dataset("demo-rain").split("test")
+        return cli("data", "audit"), cli("data", "list"), [(split.digest, split.scenes) for split in splits]
+
+    before, stored = facts(), files_in("cache")
+    assert {path.parts[1] for path in stored} >= {"surveys", "scenes", "leaks", "demo", "files"}
+    for path, content in stored.items():
+        path.write_bytes(content[: len(content) // 2] if damage is None else damage)
+    assert facts() == before
 
 
 def test_rain200l_does_not_pass_as_rain100l():

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Annotated, Literal
 from typer import Argument, Option
 
 from derainbench.cli.common import command_group, print_columns, say
-from derainbench.support.errors import UserError
+from derainbench.support.errors import UserError, some_of, unknown_name
 
 if TYPE_CHECKING:
-    from derainbench.datasets.importing.sets import OwnSet
+    from derainbench.datasets.importing.sets import SetRequest
     from derainbench.datasets.splits import Split
 
 app = command_group("Import, fetch, list and audit data. It lives in ./data, or where DERAINBENCH_DATA points.")
 
-Source = Annotated[Path, Argument(metavar="PATH", help="A folder, or a zip or tar archive. It is never changed.")]
+_FOLDER_OR_ARCHIVE = Argument(metavar="PATH", help="A folder, or a zip or tar archive. It is never changed.")
 Replace = Annotated[bool, Option("--replace", help="Discard what was imported under this name before.")]
 Track = Annotated[bool, Option(help="In a checkout, record the data folder in data.dvc.")]
 
@@ -35,37 +35,49 @@ def list_data() -> None:
             rows += [[name, "imported", _describe(split)] for split in open_dataset(name).splits.values()]
         except UserError as error:
             rows.append([name, "damaged", str(error)])
-    rows += [[name, "imported", asset.title] for name, asset in assets().items() if asset.is_imported]
+    absent = [name for name in catalogue() if name not in imported]
+    for name, asset in assets().items():
+        if asset.is_imported:
+            rows.append([name, "imported", asset.title])
+        elif len(asset.missing) < len(asset.files):
+            rows.append([name, "partial", _what_it_lacks(name)])
+        else:
+            absent.append(name)
     rows += [
         [f"{p.parent.name} on {p.name}", "imported", "result images"] for p in data_folder().glob("results/*/[!.]*/")
     ]
     rows += [[name, "built in", "synthetic, made on first use"] for name in DEMO_SETS]
-    missing = [name for name in catalogue() if name not in imported]
-    missing += [name for name, asset in assets().items() if not asset.is_imported]
-    rows += [[name, "missing", import_command(name)] for name in missing]
+    rows += [[name, "missing", import_command(name)] for name in absent]
     print_columns(rows)
+
+
+def _what_it_lacks(asset: str) -> str:
+    from derainbench.datasets.assets import assets
+    from derainbench.datasets.obtaining import import_command
+
+    return f"without {some_of([Path(name).name for name in assets()[asset].missing])}: {import_command(asset)}"
 
 
 def _describe(split: "Split") -> str:
     from derainbench.datasets.editions import edition_label
 
-    kind, scenes = "pairs" if split.has_truth else "photos", len(set(split.scenes.values()))
-    facts = [
-        f"{split.name}: {len(split.pairs)} {kind} of {scenes} scenes",
-        f"digest {split.digest}",
-        edition_label(split),
-    ]
+    kind = "pairs" if split.has_truth else "photos"
+    facts = [f"{split.name}: {len(split.pairs)} {kind}", f"digest {split.digest}", edition_label(split)]
     return ", ".join(filter(None, facts))
 
 
 @app.command("import")
 def import_data(
     name: Annotated[str, Argument(help="A name from 'data list', 'weights', or a new name for your own set.")],
-    source: Source,
-    own: Annotated[bool, Option("--own", help="It is your own set. Implied by the next four options.")] = False,
-    split: Annotated[
-        Literal["train", "test"] | None, Option(help="Unless it has train and test folders; test by default.")
+    source: Annotated[Path | None, _FOLDER_OR_ARCHIVE] = None,
+    inputs: Annotated[
+        Path | None, Option("--input", metavar="DIR", help="The degraded images. Replaces PATH, or lies in it.")
     ] = None,
+    truths: Annotated[Path | None, Option("--target", metavar="DIR", help="Their ground truth.")] = None,
+    split: Annotated[
+        Literal["train", "test"] | None, Option(help="Unless its folders say so; test by default.")
+    ] = None,
+    own: Annotated[bool, Option("--own", help="It is your own set. Implied by the next three options.")] = False,
     task: Annotated[Literal["rain", "dark", "haze"] | None, Option(help="Rain by default.")] = None,
     left: Annotated[Literal["input", "target"] | None, Option(help="Pairs lie side by side, this on the left.")] = None,
     unpaired: Annotated[bool, Option("--unpaired", help="Photos without ground truth.")] = False,
@@ -73,24 +85,30 @@ def import_data(
     track: Track = True,
 ) -> None:
     """Check a data set, BIQI's models or released weights, and copy them into the data folder."""
-    from derainbench.datasets.importing.sets import OwnSet
+    from derainbench.datasets.catalogue import canonical_name, catalogue
+    from derainbench.datasets.importing.sets import OwnSet, SetRequest
 
-    is_own = own or unpaired or any((split, task, left))
-    _import(name, source, OwnSet(split or "test", task or "rain", left, unpaired) if is_own else None, replace)
+    if (inputs is None) != (truths is None) or not (source or inputs):
+        raise UserError("give a PATH, or both --input DIR and --target DIR")
+    if sum(map(bool, (inputs, left, unpaired))) > 1:
+        raise UserError("--input, --left and --unpaired exclude each other")
+    is_own = own or unpaired or task or left or (split and canonical_name(name) not in catalogue())
+    own_set = OwnSet(split, task or "rain", left, unpaired) if is_own else None
+    _import(SetRequest(name, source, inputs, truths, own_set, split, replace))
     _track(track)
 
 
-def _import(name: str, source: Path, own: "OwnSet | None", replace: bool, pinned_only: bool = False) -> None:
+def _import(request: "SetRequest") -> None:
     from derainbench.datasets.assets import ALL_WEIGHTS, assets
     from derainbench.datasets.editions import looks_swapped
     from derainbench.datasets.importing.assets import import_assets
-    from derainbench.datasets.importing.sets import import_dataset
+    from derainbench.datasets.importing.sets import import_request
 
-    if own is None and name.casefold() in (*assets(), ALL_WEIGHTS):
-        for asset in import_assets(name.casefold(), source, replace):
-            print(f"imported {asset.title}")
+    if request.source and request.own is None and (name := request.name.casefold()) in (*assets(), ALL_WEIGHTS):
+        for key, asset in import_assets(name, request.source, request.replace).items():
+            print(f"imported {asset.title}, {_what_it_lacks(key)}" if asset.missing else f"imported {asset.title}")
         return
-    for split in import_dataset(name, source, own, replace, pinned_only).splits.values():
+    for split in import_request(request, say).splits.values():
         print(f"imported {split.dataset}, {_describe(split)}")
         if looks_swapped(split):
             say("warning: its inputs and ground truth look swapped")
@@ -115,32 +133,32 @@ def fetch(
     track: Track = True,
 ) -> None:
     """Download, verify and import."""
-    from derainbench.datasets.assets import assets
-    from derainbench.datasets.catalogue import Download, canonical_name, catalogue
-    from derainbench.datasets.importing.fetching import fetched
-    from derainbench.support.errors import unknown_name
+    from derainbench.datasets.catalogue import Download, canonical_name
+    from derainbench.datasets.importing.fetching import CannotFetch, fetched_request
+    from derainbench.datasets.obtaining import manual_import_command, obtainable
 
-    name = canonical_name(name)
-    if (entry := catalogue().get(name) or assets().get(name)) is None:
-        raise unknown_name("data set", name, [*catalogue(), *assets()])
-    source = Download(url=url, commit=commit, sha256=sha256) if url else entry.source
-    by_hand = f"Download it from {entry.page} and run: derainbench data import {name} PATH"
-    if source is None:
-        raise UserError(f"{entry.title} has no direct link. {by_hand}")
-    say(f"fetching {source.url}")
+    if (entry := obtainable().get(name := canonical_name(name))) is None:
+        raise unknown_name("data set", name, obtainable())
+    if (commit or sha256) and not url:
+        raise UserError("--commit and --sha256 describe a mirror; give its --url too")
+    mirror = Download(url=url, commit=commit, sha256=sha256) if url else None
     try:
-        with fetched(source) as path:
-            _import(name, path, None, replace, pinned_only=source.sha256 is None)
-    except UserError as error:
+        with fetched_request(name, mirror, replace, say) as request:
+            _import(request)
+    except CannotFetch as error:
+        by_hand = f"Download it from {entry.page} and run: {manual_import_command(name, 'PATH')}"
         raise UserError(f"{error}\n{by_hand}") from error
-    digests = [split.content_digest for split in catalogue()[name].splits.values()] if name in catalogue() else [name]
-    if not (source.commit or source.sha256 or all(digests)):
-        say("no checksum is on record for this download; its layout and count were checked")
     _track(track)
 
 
 @app.command("import-results")
-def import_results(method: str, test_set: str, source: Source, replace: Replace = False, track: Track = True) -> None:
+def import_results(
+    method: str,
+    test_set: str,
+    source: Annotated[Path, _FOLDER_OR_ARCHIVE],
+    replace: Replace = False,
+    track: Track = True,
+) -> None:
     """Register a method's result images for a test set, to be scored into its row."""
     from derainbench.methods import registering
 
@@ -164,6 +182,6 @@ def audit(output: Annotated[Path, Option("--output", "-o")] = Path("results/audi
 
     found = audit.audit(output)
     for (train, test), leaks in found.items():
-        images = ", ".join(leak.training_image for leak in leaks[:40]) + ", ..." * (len(leaks) > 40)
-        print(f"{train} and {test}: {len(leaks)} training images show a test scene" + f": {images}" * bool(leaks))
+        line = f"{train} and {test}: {len(leaks)} training images show a test scene"
+        print(f"{line}: {some_of([leak.training_image for leak in leaks], 40)}" if leaks else line)
     print(f"The matches are side by side in {output}" if found else "Import a training set and a test set first.")

@@ -13,12 +13,15 @@ def score(
     truth: Annotated[Path | None, Argument(help="An image, a folder, or an imported test set's name.")] = None,
     protocol: Annotated[str, Option(help="y, y-rounded or rgb.")] = "y",
     metric: Annotated[list[str] | None, Option(help="psnr, ssim, biqi or one of pyiqa's. May be repeated.")] = None,
+    crop_truth: Annotated[
+        bool, Option("--crop-truth", help="Accept results cut to a multiple of 16 or the like, and say so.")
+    ] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Score images. By default PSNR and SSIM, or BIQI if there is no truth."""
     from derainbench.measure import folders
 
-    print_scores(folders.score(restored, truth, protocol, metric or ()), as_json)
+    print_scores(folders.score(restored, truth, protocol, metric or (), crop_truth), as_json)
 
 
 def print_scores(result: dict[str, Any], as_json: bool) -> None:
@@ -36,5 +39,7 @@ def print_scores(result: dict[str, Any], as_json: bool) -> None:
     label = f"mean of {result['count']}"
     if result["protocol"]:
         label += f", protocol {result['protocol']}"
+    if cropped := result.get("truth_cropped"):
+        label += f", {cropped['count']} truths cropped at the {cropped['at']}"
     mean = [label, *formatted(result["mean"])]
     print_columns([["image", *metrics], *([row["name"], *formatted(row)] for row in result["images"]), mean])

@@ -22,8 +22,16 @@ class Asset(Schema):
         return Path(*parts[: 2 if parts[0] == ALL_WEIGHTS else 1])
 
     @property
+    def is_weights(self) -> bool:
+        return self.folder.parts[0] == ALL_WEIGHTS
+
+    @property
+    def missing(self) -> list[str]:
+        return [name for name in self.files if not (data_folder() / name).exists()]
+
+    @property
     def is_imported(self) -> bool:
-        return all((data_folder() / name).exists() for name in self.files)
+        return not self.missing
 
 
 @cache

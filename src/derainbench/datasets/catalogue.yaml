@@ -1,8 +1,9 @@
 # The schema is in catalogue.py. A count or layout is left out where no source confirms it.
 layouts:
-  - &two_folders {input: 'input/([^/]+)', target: '(?:target|gt|groundtruth)/([^/]+)'}
+  - &two_folders {input: 'input/(.+)', target: '(?:target|gt|groundtruth)/(.+)'}
   - &rainy_subfolder {input: 'rainy?/((?:no)?rain-\d+)', target: '(norain-\d+)'}
   - &rain_and_norain {input: 'rainy?/(?:x2/)?((?:no)?rain-\d+)(?:x2)?', target: 'norain/(norain-\d+)'}
+  - &rcdnet {input: 'rain/no(rain-\d+)', target: 'norain/(norain-\d+)'}  # yields the authors' names, and so the same runs
   - &one_folder {input: '(rain-\d+)', target: '(norain-\d+)', ignore: 'rain(?:region|streak)-\d+'}
   - &fu {input: 'rainy_image/(\d+_\d+)', target: 'ground_truth/(\d+)'}
   - &clean_on_the_left {input: '(\d+)', left: target}
@@ -13,7 +14,7 @@ rain100l:
   title: Rain100L
   credit: &jorder Yang, Tan, Feng, Liu, Guo and Yan (JORDER), CVPR 2017
   page: &prenet_mirror https://1drv.ms/f/s!AqLfQqtZ6GwGgep-hgjLxkov2SSZ3g
-  source:
+  source: &rain100l_copy
     url: https://github.com/Arvaesri/PreNet
     commit: c12ee08192112e7ddd642bb70f8f93c99994cc82
     paths: [datasets/test/Rain100L]
@@ -29,15 +30,24 @@ rain100h:
   title: Rain100H
   credit: *jorder
   page: *prenet_mirror
-  source: {url: "http://www.icst.pku.edu.cn/struct/att/Rain100H.zip"}
+  source: &m2pn
+    url: https://github.com/Mautong/M2PN
+    commit: b000e9e785515d3c9a3ff36b28fd5486cec81ee8
+    paths: [datasets/test/Rain100H]
+  truth_source: {<<: *rain100l_copy, paths: [datasets/test/Rain100L/norain-*]}
   splits:
-    test: {count: 100, layouts: *jorder_layouts, sizes: *bsd_sizes}
+    test:
+      count: 100
+      layouts: *jorder_layouts
+      sizes: *bsd_sizes
+      input_psnr: [y, 13.556]
+      content_digest: 60c4c033d6b9
 
 raintrainl:
   title: RainTrainL
   credit: *jorder
   page: *prenet_mirror
-  source:  # Its rainy files are those of Rain200L's test half.
+  source: &raintrainl_copy  # Its rainy files are those of Rain200L's test half.
     url: https://github.com/KaneWANG0816/RGR
     commit: 94a45b7b40cfc6f1f2cb2451f5c683f21feaab56
     paths: [rain100L/train/small]
@@ -45,8 +55,7 @@ raintrainl:
     train:
       count: 200
       tested_on: [rain100l]
-      # The first is RCDNet's. It yields the authors' names, so that either copy gives the same runs.
-      layouts: [{input: 'rain/no(rain-\d+)', target: 'norain/(norain-\d+)'}, *rainy_subfolder, *rain_and_norain, *one_folder, *two_folders]
+      layouts: [*rcdnet, *rainy_subfolder, *rain_and_norain, *one_folder, *two_folders]
       sizes: *bsd_sizes
       input_psnr: [y, 26.708]
       content_digest: 129933a04639
@@ -79,12 +88,47 @@ rain200h:
   page: *jorder_page
   splits: *rain200
 
+rain200h-part:
+  title: Rain200H-part  # Rain200H's test half: heavy rain on RainTrainL's scenes. Here it is for training only.
+  credit: *jorder
+  page: *jorder_page
+  source: {<<: *m2pn, paths: [datasets/test/Rain200H]}
+  truth_source: {<<: *raintrainl_copy, paths: [rain100L/train/small/norain]}
+  splits:
+    train:
+      count: 200
+      layouts: *jorder_layouts
+      sizes: *bsd_sizes
+      input_psnr: [y, 13.079]
+      content_digest: 349a25e4e545
+      leaks: {test100: *raintrainl_in_test100}
+
 rain12600:
   title: Rain12600
   credit: &ddn Fu, Huang, Zeng, Huang, Ding and Paisley (DDN), CVPR 2017
   page: &ddn_page https://xueyangfu.github.io/projects/cvpr2017.html
   splits:
     train: {count: 12600, tested_on: [rain1400], folders: [training, train], layouts: [*fu, *two_folders]}
+
+rain12600-part:
+  title: Rain12600-part  # three of the fourteen rainy images, for 100 of the 900 clean ones
+  credit: *ddn
+  page: https://github.com/Ap0Lloo/Image-Derain
+  source:
+    url: https://github.com/Ap0Lloo/Image-Derain
+    commit: 93392f0b0c5aef514e070604286fd9610397d6cd
+    paths: [Fu_cvpr17_rainy_image_dataset/rainy_image, Fu_cvpr17_rainy_image_dataset/ground_truth]
+  splits:
+    train:
+      count: 300
+      layouts: [*fu, *two_folders]
+      sizes: [[384, 512], [512, 384]]
+      input_psnr: [y, 24.981]
+      content_digest: 65b0132cbc7e
+      leaks:
+        test100: [  # quoted, or YAML would read 20_2 as 202
+          '20_2', '20_5', '20_8', '26_2', '26_5', '26_8', '30_2', '30_5', '30_8',
+          '38_2', '38_5', '38_8', '43_2', '43_5', '43_8', '44_2', '44_5', '44_8']
 
 rain1400:
   title: Rain1400
@@ -185,13 +229,21 @@ lol-v1:
   task: dark
   credit: Wei, Wang, Yang and Liu (RetinexNet), BMVC 2018
   page: https://daooshee.github.io/BMVC2018website/
+  source:
+    url: https://github.com/Ryougi-Shikii/RetinexFormerMajorProject
+    commit: 515bd5affc268a7067484d13e03faf33f3bd3162
+    paths: [lol_dataset]
   splits:
     train:
       count: 485
+      tested_on: [lol-v1]
       folders: [our485, train]
       layouts: [*lol, *two_folders]
       sizes: [[600, 400]]
-      leaks: {lol-v1: [2, 56]}  # among the 24 pairs that have been audited
+      input_psnr: [rgb, 7.742]
+      content_digest: 8856148ad457
+      leaks:
+        lol-v1: [2, 21, 24, 53, 54, 56, 80, 81, 82, 112, 113, 114, 143, 144, 145, 494, 546, 664, 668, 747, 775, 776, 777, 779]
     test:
       count: 15
       folders: [eval15, test]

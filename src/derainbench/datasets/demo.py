@@ -12,11 +12,12 @@ from PIL import Image, ImageOps
 
 from derainbench.datasets.catalogue import SplitName, Task
 from derainbench.datasets.pairs import Pair
-from derainbench.datasets.splits import Dataset, is_as_written, read_dataset, write_manifest
+from derainbench.datasets.splits import MANIFEST, Dataset, is_as_written, manifest_of, read_dataset
 from derainbench.datasets.synthetic import add_haze, add_rain, darken
 from derainbench.images import read_image, write_image
 from derainbench.support.code_digests import code_digest, name_of
 from derainbench.support.errors import UserError
+from derainbench.support.files import write_json
 from derainbench.support.locations import cache_folder
 
 DEMO_SETS: dict[str, Task] = {"demo-rain": "rain", "demo-dark": "dark", "demo-haze": "haze"}
@@ -43,10 +44,12 @@ def demo_dataset(name: str) -> Dataset:
     folder = cache_folder() / "demo" / code_digest(name_of(_generate), excluding=["images"]) / name
     with FileLock(folder.with_suffix(".lock")):
         with suppress(UserError, OSError):
-            if is_as_written(dataset := read_dataset(folder, name)):
+            dataset = read_dataset(folder, name)
+            if dataset.task == DEMO_SETS[name] and dataset.splits.keys() == _PHOTOS.keys() and is_as_written(dataset):
                 return dataset
         shutil.rmtree(folder, ignore_errors=True)
-        write_manifest(folder, DEMO_SETS[name], {key: _generate(name, key, folder) for key in _PHOTOS})
+        splits = {key: _generate(name, key, folder) for key in _PHOTOS}
+        write_json(folder / MANIFEST, manifest_of(folder, DEMO_SETS[name], splits))
     return read_dataset(folder, name)
 
 

@@ -1,11 +1,14 @@
 """Compares an imported split with what the catalogue knows of the real set."""
 
+import math
+
 from derainbench.datasets.splits import Split
 from derainbench.datasets.store import title
 from derainbench.support.errors import UserError
 
 _PSNR_TOLERANCE = 0.002
 _PSNR_OF_ANOTHER_SET = 1.0
+_MOST_COPIES = 0.9
 
 
 def edition_label(split: Split) -> str:
@@ -40,13 +43,25 @@ def refuse_if_another_set(split: Split, source: object) -> None:
     problem = f"{source} is not {title(split.dataset)}"
     own_name = "To use it anyway, import it under a name of your own."
     if entry.count and len(split.pairs) > entry.count:
-        later_edition = " Rain200L and Rain200H often go by the older names." * split.dataset.startswith("rain100")
         counts = f"it has {len(split.pairs)} {split.name} images, not {entry.count}."
-        raise UserError(f"{problem}: {counts}{later_edition} {own_name}")
+        if split.dataset.startswith("rain100"):
+            counts += " Rain200L and Rain200H often go by the older names."
+        raise UserError(f"{problem}: {counts} {own_name}")
     if abs(gap := _psnr_gap(split)) > _PSNR_OF_ANOTHER_SET:
         raise UserError(f"{problem}: the PSNR of its inputs is off by {gap:+.2f} dB. {own_name}")
     if looks_swapped(split):
         raise UserError(f"{problem} as published: its inputs and ground truth look swapped. {own_name}")
+
+
+def refuse_if_truths_are_copies(split: Split) -> None:
+    """Some pairs may be free of rain, to teach a model to leave such photos alone, but not nearly all."""
+    equal = [pair for pair, psnr in zip(split.pairs, split.survey.input_psnr, strict=True) if psnr == math.inf]
+    if len(equal) > _MOST_COPIES * len(split.pairs):
+        files = " and ".join(map(str, equal[0].files))
+        raise UserError(
+            f"in {len(equal)} of {len(split.pairs)} pairs the ground truth is a copy of the input, as in {files}. "
+            "Check which folder holds the ground truth."
+        )
 
 
 def looks_swapped(split: Split) -> bool:

@@ -5,16 +5,17 @@ from pathlib import Path
 
 import numpy as np
 
+from derainbench.datasets.folders import named_images
 from derainbench.datasets.naming import match_names
 from derainbench.datasets.pairs import Pair
-from derainbench.images import check_same_size, image_files, read_image
+from derainbench.images import check_same_size, read_image
 from derainbench.support.errors import UserError
 
 
 def match_results(folder: Path, pairs: tuple[Pair, ...]) -> dict[str, Path]:
     """The result file of each pair. They must correspond one to one."""
-    names = {pair.input: pair.name for pair in pairs}
-    matches = match_names(image_files(folder), list(names), lambda path: names.get(path, path.stem))
+    images, names = named_images(folder), {pair.input: pair.name for pair in pairs}
+    matches = match_names(list(images), list(names), (images | names).__getitem__)
     results: dict[str, Path] = {}
     for result, source in matches:
         if (rival := results.setdefault(names[source], result)) != result:

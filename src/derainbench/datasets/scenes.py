@@ -43,7 +43,13 @@ def scene_numbers(thumbnails: np.ndarray) -> list[int]:
     from scipy.sparse.csgraph import connected_components
 
     distinct, of_image = np.unique(thumbnails, axis=0, return_inverse=True)
-    links = np.array([match[:2] for match in shared_scenes(distinct, distinct)], int).reshape(-1, 2)
+    # Likeness is mutual, so each block meets only itself and the images after it.
+    matches = [
+        (start + i, start + j)
+        for start in range(0, len(distinct), _BLOCK)
+        for i, j, _ in shared_scenes(distinct[start:], distinct[start : start + _BLOCK])
+    ]
+    links = np.array(matches, int).reshape(-1, 2)
     graph = coo_array((np.ones(len(links)), links.T), shape=(len(distinct),) * 2)
     labels = connected_components(graph, directed=False)[1][of_image.ravel()]
     first: dict[int, int] = {}

@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass
 import numpy as np
 
 from derainbench.datasets.pairs import Pair
-from derainbench.datasets.scenes import scene_numbers, thumbnail
+from derainbench.datasets.scenes import thumbnail
 from derainbench.metrics.fidelity import psnr
 from derainbench.support.cache import cached
 from derainbench.support.code_digests import code_digest, name_of
@@ -26,7 +26,6 @@ class Survey:
     thumbnails: np.ndarray  # of the truth, or of the photo if there is none
     input_psnr: np.ndarray  # under `protocol`
     brighter_and_darker: np.ndarray  # how many sampled values of the input are visibly so
-    scenes: np.ndarray  # index of the first pair of the same scene
 
 
 def survey(pairs: Sequence[Pair], content_digest: str, protocol: str) -> Survey:
@@ -46,7 +45,7 @@ def _surveyed(pairs: Sequence[Pair], protocol: str) -> bytes:
         return size, thumbnail(truth), psnr(degraded, truth, protocol), counts
 
     sizes, thumbnails, scores, counts = map(np.array, zip(*map_images(inspect, pairs, "checking"), strict=True))
-    result = Survey(sizes, thumbnails, scores, counts, np.array(scene_numbers(thumbnails)))
+    result = Survey(sizes, thumbnails, scores, counts)
     buffer = io.BytesIO()
     np.savez(buffer, **asdict(result))
     return buffer.getvalue()

@@ -9,8 +9,10 @@ from typing import Any
 
 import numpy as np
 
-from derainbench.datasets.naming import match_names, natural_order
-from derainbench.images import check_same_size, image_files, read_image
+from derainbench.datasets.folders import match_folders, named_images
+from derainbench.datasets.naming import natural_order
+from derainbench.images import check_same_size, read_image
+from derainbench.measure import cropping
 from derainbench.metrics import fidelity
 from derainbench.support.errors import UserError
 from derainbench.support.parallel import map_images
@@ -18,23 +20,53 @@ from derainbench.support.parallel import map_images
 Metric = Callable[[np.ndarray, Any], float]
 ImageScores = tuple[str, Mapping[str, float]]  # an image's name, and its score by metric
 Truth = tuple[Path, Callable[[], np.ndarray]]
+Match = tuple[Path, Truth | None]
 
 
-def score(restored: Path, truth: Path | None, protocol: str = "y", metrics: Sequence[str] = ()) -> dict[str, Any]:
+def score(
+    restored: Path, truth: Path | None, protocol: str = "y", metrics: Sequence[str] = (), crop_truth: bool = False
+) -> dict[str, Any]:
     """`truth` is a file, a folder or the name of an imported test set. An undefined score is None."""
     protocol = fidelity.check_protocol(protocol)
     names = dict.fromkeys(name.casefold() for name in metrics or (fidelity.METRICS if truth else ["biqi"]))
     functions = {name: _metric(name, protocol, truth is not None) for name in names}
+    matches = _matches(restored, truth)
+    cropped = _how_cropped(matches, restored) if crop_truth else None
 
-    def score_image(match: tuple[Path, Truth | None]) -> ImageScores:
+    def score_image(match: Match) -> ImageScores:
         path, reference = match
         pixels, true_pixels = read_image(path), None
         if reference:
-            check_same_size(pixels, true_pixels := reference[1](), path, reference[0])
-        values = {name: function(pixels, true_pixels) for name, function in functions.items()}
-        return path.name, values
+            true_pixels = _truth_to_fit(pixels, path, reference, cropped["at"] if cropped else None)
+        name = path.relative_to(restored).as_posix() if restored.is_dir() else path.name
+        return name, {metric: function(pixels, true_pixels) for metric, function in functions.items()}
 
-    return summarise_scores(map_images(score_image, _matches(restored, truth), "scoring"), protocol)
+    result = summarise_scores(map_images(score_image, matches, "scoring"), protocol)
+    return result | {"truth_cropped": cropped} if crop_truth else result
+
+
+def _how_cropped(matches: Sequence[Match], restored: Path) -> dict[str, Any] | None:
+    def compared(match: Match) -> dict[str, float] | None:
+        path, reference = match
+        if reference and cropping.is_cut_to_a_multiple(pixels := read_image(path), true_pixels := reference[1]()):
+            return cropping.misfits(pixels, true_pixels)
+        return None
+
+    misfits = [errors for errors in map_images(compared, matches, "aligning") if errors]
+    return {"count": len(misfits), "at": cropping.place_of_cut(misfits, restored)} if misfits else None
+
+
+def _truth_to_fit(pixels: np.ndarray, path: Path, truth: Truth, place_of_cut: str | None) -> np.ndarray:
+    is_cut = cropping.is_cut_to_a_multiple(pixels, true_pixels := truth[1]())
+    if is_cut and place_of_cut:
+        return cropping.cut_like(pixels, true_pixels, place_of_cut)
+    try:
+        check_same_size(pixels, true_pixels, path, truth[0])
+    except UserError as error:
+        if is_cut:
+            raise UserError(f"{error}. To score the part that was kept, add --crop-truth") from error
+        raise
+    return true_pixels
 
 
 def summarise_scores(rows: Sequence[ImageScores], protocol: str) -> dict[str, Any]:
@@ -66,23 +98,21 @@ def _metric(name: str, protocol: str, has_truth: bool) -> Metric:
     return function
 
 
-def _matches(restored: Path, truth: Path | None) -> list[tuple[Path, Truth | None]]:
+def _matches(restored: Path, truth: Path | None) -> list[Match]:
     if not restored.exists():
         raise UserError(f"{restored}: no such file or folder")
-    images = image_files(restored) if restored.is_dir() else [restored]
-    if not images:
-        raise UserError(f"{restored} holds no images")
     if truth is None:
-        return [(path, None) for path in sorted(images, key=lambda path: natural_order(path.name))]
+        images = named_images(restored) if restored.is_dir() else {restored: restored.stem}
+        return [(path, None) for path in sorted(images, key=lambda path: natural_order(images[path]))]
     if not truth.exists():
         return _matches_in_dataset(restored, truth)
     if restored.is_dir() != truth.is_dir():
         raise UserError(f"{restored} and {truth} must be two files or two folders")
-    pairs = match_names(images, image_files(truth)) if truth.is_dir() else [(restored, truth)]
+    pairs = match_folders(restored, truth) if truth.is_dir() else [(restored, truth)]
     return [(image, (reference, partial(read_image, reference))) for image, reference in pairs]
 
 
-def _matches_in_dataset(restored: Path, name: Path) -> list[tuple[Path, Truth | None]]:
+def _matches_in_dataset(restored: Path, name: Path) -> list[Match]:
     from derainbench.datasets.catalogue import canonical_name
     from derainbench.datasets.pairs import Pair
     from derainbench.datasets.result_images import match_results

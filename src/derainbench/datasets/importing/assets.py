@@ -1,11 +1,12 @@
 """Imports fitted models and released weights. They are recognised by checksum, whatever their names and folders."""
 
 import shutil
+from collections.abc import Mapping
 from pathlib import Path
 
 from derainbench.datasets.assets import ALL_WEIGHTS, Asset, assets
-from derainbench.datasets.importing.staging import install, unpacked, workspace
-from derainbench.support.digests import file_digests
+from derainbench.datasets.importing.staging import Workspace, workspace
+from derainbench.support.digests import file_checksum
 from derainbench.support.errors import UserError, some_of
 from derainbench.support.locations import data_folder
 
@@ -13,38 +14,46 @@ from derainbench.support.locations import data_folder
 _MAX_BYTES = 64 * 2**20
 
 
-def import_assets(name: str, source: Path, replace: bool = False) -> list[Asset]:
-    """`name` is one asset, or `weights` for whichever methods' released weights the source holds."""
-    wanted = [assets()[name]] if name != ALL_WEIGHTS else [a for a in assets().values() if a.folder.parts[0] == name]
-    with workspace() as scratch:
-        by_checksum = _files_by_checksum(source, scratch)
-        complete = [asset for asset in wanted if by_checksum.keys() >= set(asset.files.values())]
-        for asset in wanted:
-            missing = [path for path, checksum in asset.files.items() if checksum not in by_checksum]
-            if missing and (len(wanted) == 1 or len(missing) < len(asset.files)):
+def import_assets(name: str, source: Path, replace: bool = False) -> dict[str, Asset]:
+    """`name` is one asset, or `weights` for whichever methods' released weights the source holds.
+
+    Each file of weights serves alone, so a method's may come in several imports.
+    """
+    wanted = {
+        key: asset for key, asset in assets().items() if key == name or (name == ALL_WEIGHTS and asset.is_weights)
+    }
+    with workspace(name) as work:
+        by_checksum = _files_by_checksum(source, work)
+        found = {key: asset for key, asset in wanted.items() if not by_checksum.keys().isdisjoint(asset.files.values())}
+        if name != ALL_WEIGHTS:
+            missing = [path for path, checksum in wanted[name].files.items() if checksum not in by_checksum]
+            if missing and not (found and wanted[name].is_weights):
                 raise UserError(f"{source} has no file with the checksum of {some_of(missing)}")
-        if not complete:
+        if not found:
             raise UserError(f"{source} holds none of the released weights that derainbench knows")
-        for asset in complete:
-            staged = scratch / "staged" / asset.folder / "files"
-            for path, checksum in asset.files.items():
-                target = staged / Path(path).relative_to(asset.folder)
-                target.parent.mkdir(parents=True, exist_ok=True)
-                shutil.copyfile(by_checksum[checksum], target)
-                # BIQI's notice must travel with its files.
-                for notice in by_checksum[checksum].parent.glob("[Ll][Ii][Cc][Ee][Nn][CcSs][Ee]*"):
-                    shutil.copyfile(notice, staged / notice.name)
-            install(staged, data_folder() / asset.folder, replace)
-    return complete
+        for key, asset in found.items():
+            _install(work.of(key), asset, by_checksum, replace)
+    return found
 
 
-def _files_by_checksum(source: Path, scratch: Path) -> dict[str, Path]:
+def _install(work: Workspace, asset: Asset, by_checksum: Mapping[str, Path], replace: bool) -> None:
+    destination = data_folder() / asset.folder
+    for path, checksum in asset.files.items():
+        if original := by_checksum.get(checksum):
+            shutil.copyfile(original, work.staged(data_folder() / path))
+            # BIQI's notice must travel with its files.
+            for notice in original.parent.glob("[Ll][Ii][Cc][Ee][Nn][CcSs][Ee]*"):
+                if notice.is_file() and not (destination / notice.name).exists():
+                    shutil.copyfile(notice, work.staged(destination / notice.name))
+    work.install(destination, replace)
+
+
+def _files_by_checksum(source: Path, work: Workspace) -> dict[str, Path]:
     if source.is_file() and source.suffix.lower() not in (".zip", ".tar", ".gz", ".tgz", ".xz", ".bz2"):
         paths = [source]
     else:
-        paths = [path for path in unpacked(source, scratch).rglob("*") if path.is_file()]
-        # Two methods' weights were released inside zip files of their code.
-        for number, inner in enumerate(path for path in list(paths) if path.name.endswith("_training_code.zip")):
-            paths += [path for path in unpacked(inner, scratch / str(number)).rglob("*") if path.is_file()]
-    names = [str(path.resolve()) for path in paths if path.stat().st_size <= _MAX_BYTES]
-    return {checksum: Path(name) for name, checksum in file_digests(source, names).items()}
+        paths = [path for path in work.unpacked(source).rglob("*") if path.is_file()]
+    # Two methods' weights were released inside zip files of their code.
+    for inner in [path for path in paths if path.name.endswith("_training_code.zip")]:
+        paths += [path for path in work.unpacked(inner).rglob("*") if path.is_file()]
+    return {file_checksum(path): path for path in paths if path.stat().st_size <= _MAX_BYTES}
