@@ -28,4 +28,8 @@ weights:
     trained_on: Rain12600
     tests: test2800
     note: "LEAKY: half of Test2800 lies inside its training set"
+  - file: prenet/Rain1400/net_latest.pth
+    trained_on: Rain12600
+    tests: test100
+    note: "LEAKY: its training set shows scenes of Test100"
   - {file: prenet/Rain1400/net_latest.pth, trained_on: Rain12600}

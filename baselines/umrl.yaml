@@ -15,6 +15,9 @@ weights:
     trained_on: JORDER's data
     tests: [rain100l, rain100h]
     note: &unpublished no score was published for this file
-  - {file: umrl/Net_Rain800.pth, trained_on: Rain800, tests: test100, note: *unpublished}
+  - file: umrl/Net_Rain800.pth
+    trained_on: Rain800
+    tests: test100
+    note: "no score was published for this file; LEAKY: its training set shows one scene of Test100"
   # For Test1200, and for any other set, as in the authors' example.
   - {file: umrl/Net_DIDMDN.pth, trained_on: DID-MDN, note: *unpublished}

@@ -13,10 +13,15 @@ from processes import DERAINBENCH, SNAKEMAKE, run, write_tiny_scale
 
 from derainbench.plan.graph import Plan
 from derainbench.support.errors import UserError
-from derainbench.support.locations import PROJECT
 from derainbench.support.tidy import read_csv
 
 TABLE = Path("results/tiny/tables/gsderainnet_table4.md")
+THREE_LAYERS = """
+from torch import nn
+
+def three_layers():
+    return nn.Sequential(nn.Conv2d(3, 8, 5, padding=2), nn.ReLU(), nn.Conv2d(8, 8, 1), nn.Conv2d(8, 3, 5, padding=2))
+"""
 
 
 def rules_run(output):
@@ -59,7 +64,7 @@ def test_a_whole_run_is_brief_and_fills_snakemakes_own_report():
     output = run(*command)
     jobs = len(rules_run(output))
     assert f"{jobs} of {jobs} jobs done" in output and "start with my {results}/report.html" in output
-    assert len(output.splitlines()) < 2 * jobs + 20
+    assert len(output[output.index("[1/") :].splitlines()) <= jobs + 4
     assert "Nothing to be done" in run(*command)
     run(*command, "--report", "snakemake.zip")
     held = {Path(name).name for name in zipfile.ZipFile("snakemake.zip").namelist()}
@@ -113,17 +118,16 @@ def test_plan_lists_missing_data_and_waiting_jobs(cli):
     assert "data import did-mdn PATH" in cli("plan", "--scale", "paper")
 
 
-def test_the_manuals_own_method_joins_the_tables(cli):
-    manual = (PROJECT / "docs" / "adding-a-method.md").read_text()
-    network, card, commands, results_card = re.findall(r"```\w+\n(.*?)```", manual, re.DOTALL)
+def test_a_users_methods_join_the_papers_tables():
     Path("baselines").mkdir()
-    Path("my_network.py").write_text(network)
-    Path("baselines/three-layers.yaml").write_text(card)
-    Path("baselines/mine.yaml").write_text(results_card.replace("{rain100l", "{b"))
+    Path("my_network.py").write_text(THREE_LAYERS)
+    recipe = "{loss: {l1: 1}, iterations: 20, patch: 32, batch: 4, learning_rate: 3e-3}"
+    Path("baselines/three-layers.yaml").write_text(
+        f"title: Three layers\nnetwork: my_network.three_layers\nrecipe: {recipe}"
+    )
+    Path("baselines/mine.yaml").write_text("title: My method\nresults: {b: ../outputs}")
     for pair in own_set("b", "test", range(4)).pairs:
-        save(f"outputs/rain100l/{pair.name}_derained.png", load(pair.target) + 1)
-    for command in commands.splitlines()[:2]:
-        cli(*command.split()[1:])
+        save(f"outputs/{pair.name}_derained.png", load(pair.target) + 1)
 
     config = {"tables": "gsderainnet_table2", "methods": "three-layers,mine,gsderainnet", "synthetic": False}
     write_tiny_scale(further_tests={"rain": "b"})

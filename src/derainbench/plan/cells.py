@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from derainbench.datasets.store import title
+from derainbench.measure.seen import Seen
 from derainbench.methods.origins import Origin
 from derainbench.papers.tables import COST_METRICS, Column, Row, Table
 from derainbench.plan import remedies
@@ -60,16 +60,19 @@ def _plan_column(table: Table, column: Column, inventory: Inventory, measurement
         return PlannedColumn(column, replace(data, images=None), remedies.why_no_truth(data.images.name))
 
     # All the rows of a column are scored on the same images, so that they can be compared.
-    rows = rows_of(table, measurements).values() if data.seen and not settings.keep_leaks else ()
+    rows = rows_of(table, measurements).values() if table.kind != "validation" else ()
     ways = (way for row in rows for way in measurements.of_scores(table, row, data.images, data.training, False))
-    if data.training and any(way.origin is Origin.TRAINED for way in ways):
-        if not (unseen := inventory.unseen(data)).pairs:
-            reason = f"every image of {unseen.title} shows a scene of {title(data.training.split.dataset)}"
-            return PlannedColumn(column, replace(data, images=None), reason)
-        data = ColumnData(unseen, data.training)
-    return PlannedColumn(
-        column, data, remedies.why_no_biqi() if table.kind == "photos" and not inventory.has_biqi else ""
-    )
+    leaks = [_seen_by(way, data) for way in ways]
+    if seen := [leak for leak in leaks if leak.images and not leak.on_purpose]:
+        if not (unseen := inventory.unseen(data.images, seen)).pairs:
+            return PlannedColumn(column, replace(data, images=None), unseen.note)
+        data = replace(data, images=unseen)
+    lacks_biqi = table.kind == "photos" and not inventory.has_biqi
+    return PlannedColumn(column, data, remedies.why_no_biqi() if lacks_biqi else "")
+
+
+def _seen_by(way: Measurement, data: ColumnData) -> Seen:
+    return data.seen if way.origin is Origin.TRAINED else way.seen
 
 
 def plan_cells(table: Table, columns: dict[str, PlannedColumn], measurements: Measurements) -> list[PlannedCell]:
@@ -82,9 +85,12 @@ def plan_cells(table: Table, columns: dict[str, PlannedColumn], measurements: Me
             ways, reason = _ways(table, row, planned, measurements)
             in_column = replace(blank, dataset=dataset, reason=reason, paper_training_set=planned.column.train)
             for metric in (metric for metric in table.metrics if metric not in COST_METRICS):
-                cell = replace(in_column, metric=metric, leaky_images=len(planned.data.seen))
-                cells.append(replace(cell, measurement=ways[0] if ways else None))
-                cells += [replace(cell, row=f"{label} ({way.origin.label})", measurement=way) for way in ways[1:]]
+                if not ways:
+                    cells.append(replace(in_column, metric=metric))
+                for index, way in enumerate(ways):
+                    seen, shown = _seen_by(way, planned.data), f"{label} ({way.origin.label})" if index else label
+                    leaky = len(seen.images) if seen.on_purpose else 0
+                    cells.append(replace(in_column, metric=metric, row=shown, measurement=way, leaky_images=leaky))
         for metric in (metric for metric in table.metrics if metric in COST_METRICS):
             if method is not None:
                 cost = measurements.of_cost(row.method, as_trained=not table.audited and _is_trained(label, cells))

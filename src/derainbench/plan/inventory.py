@@ -1,6 +1,6 @@
 """The data that a scale can use, opened once, and what each column of a table trains and is scored on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from derainbench.datasets.assets import assets
@@ -10,6 +10,7 @@ from derainbench.datasets.leaks import every_test_set, seen_in_training
 from derainbench.datasets.selection import Selection, select
 from derainbench.datasets.splits import Dataset, Split
 from derainbench.datasets.store import check_known, is_available, open_dataset, title
+from derainbench.measure.seen import Seen, left_out_note
 from derainbench.papers.tables import Column, Table
 from derainbench.plan.images import ScoredImages
 from derainbench.plan.settings import Settings
@@ -21,7 +22,7 @@ class ColumnData:
 
     images: ScoredImages | None
     training: Selection | None
-    seen: frozenset[str] = frozenset()  # the test images whose scene is among the training images
+    seen: Seen = field(default_factory=Seen)  # by the training
 
 
 class Inventory:
@@ -68,16 +69,14 @@ class Inventory:
         if training is None or (column.test in kept_apart and not training.keeps_leaks):
             return ColumnData(images, training)
         used = {pair.name for pair in training.split.pairs} - set(training.left_out)
-        return ColumnData(images, training, frozenset(seen_in_training(test, training.split, used)))
+        seen = frozenset(seen_in_training(test, training.split, used))
+        return ColumnData(images, training, Seen(seen, training.split.dataset, training.keeps_leaks))
 
-    def unseen(self, data: ColumnData) -> ScoredImages:
-        """The column's images, less those whose scene was trained on."""
-        assert data.images is not None and data.training is not None
-        whole, trained_on = data.images, data.training.split.dataset
-        pairs = tuple(pair for pair in whole.pairs if pair.name not in data.seen)
-        note = (
-            f"{len(data.seen)} of {len(whole.pairs)} test images show scenes of {title(trained_on)} and are not scored"
-        )
+    def unseen(self, whole: ScoredImages, seen: list[Seen]) -> ScoredImages:
+        """The images, less those whose scene was trained on."""
+        names = {name for each in seen for name in each.images}
+        pairs = tuple(pair for pair in whole.pairs if pair.name not in names)
+        note = left_out_note(len(names), whole.split, sorted({each.training_set for each in seen}))
         return self._once(ScoredImages(f"{whole.name}-unseen", whole.split, pairs, whole.title, note))
 
     def _training(self, table: Table, column: Column) -> tuple[Selection | None, list[str]]:

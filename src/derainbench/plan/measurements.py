@@ -1,12 +1,13 @@
 """The ways in which one method can be measured on one set of images, and the jobs that each needs."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
 from derainbench.datasets.result_images import match_results
 from derainbench.datasets.selection import Selection
+from derainbench.measure.seen import Seen, seen_by_weights
 from derainbench.measure.subjects import NOT_METHODS, Subject
 from derainbench.methods.origins import Origin
 from derainbench.papers.tables import Row, Table
@@ -33,6 +34,7 @@ class Measurement:
     jobs: tuple[Job, ...]  # one for each seed
     trained_on: str = ""
     note: str = ""
+    seen: Seen = field(default_factory=Seen)  # by a file of weights
 
     @property
     def failure(self) -> str:
@@ -128,7 +130,8 @@ class Measurements:
         if origin is Origin.AUTHORS_WEIGHTS and _can_run(method) and (weights := card.weights_for(test_set)):
             if (path := card.weights_path(weights)).exists():
                 subject = Subject(card.name, origin, method.paper_card, path, truncate=truncate)
-                return self._ready(subject, images, with_biqi, weights.trained_on, weights.note)
+                ready = self._ready(subject, images, with_biqi, weights.trained_on, weights.note)
+                return replace(ready, seen=seen_by_weights(path, images.split))
             if method.joins_open_tables:
                 raise UserError(f"card '{card.name}': there is no weights file {card.folder / weights.file}")
         if origin is Origin.AUTHORS_IMAGES and (folder := card.results_folder(test_set)):

@@ -2,6 +2,7 @@
 
 from derainbench.datasets.editions import edition_label
 from derainbench.datasets.store import title
+from derainbench.measure.seen import leaky_note
 from derainbench.methods.origins import Origin
 from derainbench.plan.cells import PlannedCell
 from derainbench.plan.images import ScoredImages
@@ -43,6 +44,8 @@ def cell_facts(cell: PlannedCell) -> CellFacts:
         return facts
     images, trainings = scorings[0].images, measurement.trainings
     notes = [measurement.note, *(_training_notes(trainings, cell) if trainings else []), images.note]
+    if cell.leaky_images:
+        notes.append(leaky_note(cell.leaky_images))
     if images.edition and images.split.name == "test":
         notes.append(f"{images.title} is {images.edition}")
     scored = {
@@ -69,9 +72,7 @@ def _training_notes(trainings: list[Training], cell: PlannedCell) -> list[str]:
         notes.append(f"the paper trains on {title(str(cell.paper_training_set))}")
     if changed := training.changes:
         notes.append("changed: " + ", ".join(f"{key.replace('_', ' ')} {_plain(v)}" for key, v in changed.items()))
-    if cell.leaky_images:
-        notes.append(f"LEAKY: {cell.leaky_images} test images show scenes that it was trained on")
-    elif data.left_out:
+    if data.left_out:
         notes.append(f"{len(data.left_out)} training images that show test scenes are left out")
     notes.append(f"{len(trainings)} seeds" if len(trainings) > 1 else "one seed, so the interval is over scenes alone")
     return notes
