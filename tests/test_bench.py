@@ -3,7 +3,9 @@ import json
 import pytest
 import torch
 
-from derainbench.bench.contest import Contest, hold
+from derainbench.bench.contest import Contest, _watched, hold
+from derainbench.bench.names import Benchmark
+from derainbench.bench.suite import BENCHMARKS
 from derainbench.support.errors import UserError
 
 
@@ -19,3 +21,18 @@ def test_peers_agree_with_this_project(cli, name):
 def test_no_ratio_is_given_for_outputs_that_differ():
     with pytest.raises(UserError, match="disagree"):
         hold(Contest("sums", lambda: [torch.ones(3)], {"peer": lambda: [torch.full((3,), 1.01)]}), 0.01)
+
+
+def test_every_name_has_a_benchmark_and_a_wrong_one_gets_a_hint(cli):
+    assert list(BENCHMARKS) == list(Benchmark)
+    assert "Did you mean 'gs-filter'" in cli("bench", "gs-fitler", fails=True)
+
+
+def test_cpu_work_on_a_machine_with_a_gpu_runs_once_and_reports_the_processs_memory(monkeypatch):
+    for name in ("reset_peak_memory_stats", "synchronize", "memory_allocated", "max_memory_allocated"):
+        monkeypatch.setattr(torch.cuda, name, lambda: 0)
+    monkeypatch.setattr(torch.cuda, "is_initialized", lambda: True)
+    runs = []
+    _, _, megabytes = _watched(lambda: runs.append(torch.ones(25_000_000)))
+    assert len(runs) == 1
+    assert megabytes is None or megabytes == pytest.approx(100, abs=10)

@@ -25,7 +25,6 @@ class Contest:
     name: str
     ours: Work
     peers: dict[str, Work]
-    target: float | None = None  # of the ratio to the fastest peer
     tolerance: float = 1e-3  # relative
     skipped: dict[str, str] = field(default_factory=dict)  # peers that cannot take part, and why
     yardstick: tuple[str, float] | None = None  # a bound from the hardware, in seconds
@@ -44,7 +43,7 @@ def hold(contest: Contest, seconds: float) -> dict[str, Any]:
             if found.shape != wanted.shape or not (found - wanted).norm() <= contest.tolerance * wanted.norm():
                 raise UserError(f"{contest.name}: {name} and {OURS} disagree, so their times mean nothing")
     # A first run faults its memory in. It counts only where it is so long that this hardly matters.
-    times: dict[str, list[float]] = {name: [first[name]] * (first[name] > max(seconds, 5)) for name in sides}
+    times = {name: [first[name]] if first[name] > max(seconds, 5) else [] for name in sides}
     while due := [
         name for name, found in times.items() if not found or (sum(found) < seconds and len(found) < _MOST_RUNS)
     ]:
@@ -56,7 +55,6 @@ def hold(contest: Contest, seconds: float) -> dict[str, Any]:
     return {
         "name": contest.name,
         "ratio": min((ratios[name] for name in contest.peers), default=None),
-        "target": contest.target,
         "sides": [
             {"name": name, "seconds": medians[name], "fastest": min(found), "slowest": max(found), "runs": len(found)}
             | {"ratio": ratios[name], "peak_mb": peaks[name]}

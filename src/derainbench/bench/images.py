@@ -47,7 +47,7 @@ def gs_filter(shrink: int) -> Iterator[Contest]:
             "OpenCV filter2D": partial(with_opencv, image),
             "SciPy fftconvolve": partial(with_scipy, image),
         }
-        yield Contest(f"GS filter: {width} x {height}", partial(with_ours, image), peers, 2, 1e-5)
+        yield Contest(f"GS filter: {width} x {height}", partial(with_ours, image), peers, tolerance=1e-5)
 
 
 def _scikit_image() -> Scorer:
@@ -114,4 +114,4 @@ def scores(shrink: int) -> Iterator[Contest]:
 
             peers: dict[str, Work] = {name: partial(_score_folders, scorer, folder) for name, scorer in scorers.items()}
             # torchmetrics also averages the windows that cross the border.
-            yield Contest(f"PSNR and SSIM from disk: {count} x {size[0]} x {size[1]}", ours, peers, 2, 0.01, skipped)
+            yield Contest(f"PSNR and SSIM from disk: {count} x {size[0]} x {size[1]}", ours, peers, 0.01, skipped)

@@ -52,7 +52,7 @@ def freqmamba_inference(shrink: int) -> Iterator[Contest]:
         work = partial(_change, network, torch.rand(1, 3, height, width))
         bound = "its matrix products at this machine's peak rate", seconds_per_pixel * height * width
         name = f"FreqMamba, inference: {width} x {height}"
-        yield Contest(name, work, {f"plain layers, {LOOP}": _plain(work)}, 25, skipped=_NOT_MAMBAPY, yardstick=bound)
+        yield Contest(name, work, {f"plain layers, {LOOP}": _plain(work)}, skipped=_NOT_MAMBAPY, yardstick=bound)
 
 
 def freqmamba_training(shrink: int) -> Iterator[Contest]:
@@ -71,10 +71,10 @@ def freqmamba_training(shrink: int) -> Iterator[Contest]:
     peers = {f"plain layers, {name}": _plain(work, scan) for name, scan in scans.items()}
     name = "FreqMamba, forward and backward"
     # A phase near the branch cut can fall on either side, which moves the gradient a little.
-    yield Contest(f"{name}: 2 x {side} x {side}", work, peers, 20, 0.05, skipped)
+    yield Contest(f"{name}: 2 x {side} x {side}", work, peers, tolerance=0.05, skipped=skipped)
     _, side, batch = recipe.stages[0]
     work = partial(step, *torch.rand(2, batch, 3, side := side // shrink, side))
-    yield Contest(f"{name}: {batch} x {side} x {side}", work, {}, skipped={"peers": "too large; the aim is 12 GB"})
+    yield Contest(f"{name}: {batch} x {side} x {side}", work, {}, skipped={"peers": "they need too much memory"})
 
 
 class _EagerGSDerainNet(nn.Module):
@@ -109,7 +109,7 @@ def gsderainnet(shrink: int) -> Iterator[Contest]:
     for height, width in ((321 // shrink, 481 // shrink), (1080 // shrink, 1920 // shrink)):
         images = torch.rand(1, 3, height, width)
         sides: dict[str, Work] = {name: partial(_change, learner.network, images) for name, learner in peers.items()}
-        yield Contest(f"GSDerainNet, inference: {width} x {height}", partial(_change, ours.network, images), sides, 2)
+        yield Contest(f"GSDerainNet, inference: {width} x {height}", partial(_change, ours.network, images), sides)
 
     with DecodedPairs(open_dataset("demo-rain").split("train").pairs, Path(tempfile.gettempdir())) as pairs:
 
@@ -118,4 +118,4 @@ def gsderainnet(shrink: int) -> Iterator[Contest]:
 
         sides = {name: partial(step, learner) for name, learner in peers.items()}
         name = f"GSDerainNet, a training step with its data loading: 20 x {64 // shrink} x {64 // shrink}"
-        yield Contest(name, partial(step, ours), sides, 2, tolerance=0.05)  # Rounding flips a few ReLUs.
+        yield Contest(name, partial(step, ours), sides, tolerance=0.05)  # Rounding flips a few ReLUs.

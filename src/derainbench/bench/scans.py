@@ -74,22 +74,29 @@ def _levels(backward: bool, shrink: int) -> Iterator[Contest]:
         inputs = _image_inputs(1, side := side // shrink, channels, states)
         sides = {name: _work(partial(_four_directions, scan, side), inputs, backward) for name, scan in peers.items()}
         ours = _work(partial(_four_directions, selective_scan, side), inputs, backward)
-        name = f"scan, forward{' and backward' * backward}: {side} x {side}, {channels} channels, {states} states"
-        yield Contest(name, ours, sides, 100 if backward else 200, skipped=skipped)
+        passes = "forward and backward" if backward else "forward"
+        name = f"scan, {passes}: {side} x {side}, {channels} channels, {states} states"
+        yield Contest(name, ours, sides, skipped=skipped)
 
 
 forward, forward_and_backward = partial(_levels, False), partial(_levels, True)
 
 
-def mamba_layout(shrink: int) -> Iterator[Contest]:
-    def looped(**inputs: Any) -> Any:
-        with scanning_with(reference_scan):
-            return selective_scan_fn(**inputs, delta_softplus=True)
+def _looped_scan_fn(**inputs: Any) -> Any:
+    with scanning_with(reference_scan):
+        return selective_scan_fn(**inputs, delta_softplus=True)
 
+
+def _mambapy_output(**inputs: Any) -> Tensor:
+    return mambapy_scan_fn(**inputs)[0]
+
+
+def mamba_layout(shrink: int) -> Iterator[Contest]:
+    """`selective_scan_fn`, on tensors laid out as mamba-ssm takes them."""
     peers, skipped = peer_scans()
-    scans: dict[str, Callable[..., Tensor]] = {LOOP: looped}
+    scans: dict[str, Callable[..., Tensor]] = {LOOP: _looped_scan_fn}
     if "mambapy" in peers:
-        scans["mambapy"] = lambda **inputs: mambapy_scan_fn(**inputs)[0]
+        scans["mambapy"] = _mambapy_output
     for batch, dim, groups, length in ((1, 768, 4, 4096 // shrink**2), (4, 192, 1, 1000 // shrink**2)):
         inputs = {name: torch.randn(batch, dim, length) for name in ("u", "delta")}
         inputs |= {name: torch.randn(batch, groups, 16, length) for name in ("B", "C")}
@@ -101,7 +108,7 @@ def mamba_layout(shrink: int) -> Iterator[Contest]:
         ours = _work(partial(selective_scan_fn, delta_softplus=True), inputs, True)  # type: ignore[arg-type]
         sides = {name: _work(scan, inputs, True) for name, scan in scans.items()}
         name = f"selective_scan_fn, forward and backward: {batch} x {dim} x {length}, 16 states"
-        yield Contest(name, ours, sides, 25, skipped=skipped)
+        yield Contest(name, ours, sides, skipped=skipped)
 
 
 def on_gpu(shrink: int) -> Iterator[Contest]:
@@ -118,4 +125,4 @@ def on_gpu(shrink: int) -> Iterator[Contest]:
         sides = {name: _work(partial(_four_directions, scan, side), inputs, True) for name, scan in peers.items()}
         ours = _work(partial(_four_directions, back_end("triton", gpu), side), inputs, True)
         name = f"GPU scan, forward and backward: 4 x {side} x {side}, {channels} channels, {states} states"
-        yield Contest(name, ours, sides, 2, skipped=skipped)
+        yield Contest(name, ours, sides, skipped=skipped)

@@ -4,15 +4,14 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+from derainbench.bench.names import Benchmark
 from derainbench.cli.common import JsonFlag, print_columns, print_json
 
-_NAMES = (
-    "scan, scan-backward, selective-scan-fn, freqmamba, freqmamba-training, gsderainnet, gs-filter, score, gpu-scan"
-)
+_HELP = f"One of {', '.join(Benchmark)}. By default all, in about ten minutes."
 
 
 def bench(
-    name: Annotated[str | None, Argument(help=f"One of {_NAMES}. By default all, in about ten minutes.")] = None,
+    name: Annotated[str | None, Argument(help=_HELP)] = None,
     quick: Annotated[bool, Option("--quick", help="Tiny inputs: checks agreement, and says little of speed.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
@@ -30,7 +29,7 @@ def bench(
 
 
 def _print_outcome(outcome: dict[str, Any]) -> None:
-    verdict = f": {outcome['ratio']:.1f}x the fastest peer (target {outcome['target']}x)" if outcome["ratio"] else ""
+    verdict = f": {outcome['ratio']:.1f}x the fastest peer" if outcome["ratio"] else ""
     print(f"{outcome['name']}{verdict}")
     rows = [
         [
