@@ -45,6 +45,8 @@ class Card(Schema):
     tiling: Tiling = Tiling()
     compared: bool = True  # False keeps it out of the workflow
     learns: bool = True  # False for a method with nothing to train
+    sees_truth: bool = False  # its network is given the ground truth too, so its scores compare with no other's
+    mode_of: Name | None = None  # the method whose trained weights it runs in another way
     needs: dict[str, str] = Field(default_factory=dict)  # optional packages, each with the command to install it
     weights: list[Weights] = Field(default_factory=list)
     results: dict[Name, str] = Field(default_factory=dict)  # by test set, a folder of outputs
@@ -53,8 +55,8 @@ class Card(Schema):
 
     @property
     def method(self) -> str:
-        """The name under which the library has it."""
-        return self.longer_run_of or self.name
+        """The name under which the library has it, or has the method whose weights it runs."""
+        return self.longer_run_of or self.mode_of or self.name
 
     @property
     def architecture(self) -> str:
