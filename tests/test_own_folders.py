@@ -94,6 +94,19 @@ def test_lol_without_a_split_folder(cli):
     assert_holds_the_pairs("lol-v1", degrade=darkened)
 
 
+def test_a_published_set_is_picked_out_of_several(cli):
+    lay_out("Rain100L/inputcrop/{n}", "Rain100L/cleancrop/{n}")
+    lay_out("Rain100H/inputcrop/{n}", "Rain100H/cleancrop/{n}", degrade=lambda clean: clean + 30)
+    cli("data", "import", "rain100l", "set")
+    assert_holds_the_pairs("rain100l")
+
+
+def test_validation_images_may_be_trained_on(cli):
+    lay_out("input_val/{n}", "label_val/{n}")
+    cli("data", "import", "mine", "set", "--split", "train")
+    assert_holds_the_pairs("mine", "train")
+
+
 def test_a_training_folder_does_not_pass_as_a_published_test_set(cli):
     lay_out("training/rainy_image/{n}_1", "training/ground_truth/{n}")
     assert "has no train images" in cli("data", "import", "rain1400", "set", fails=True)

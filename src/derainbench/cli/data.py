@@ -111,7 +111,7 @@ def _import(request: "SetRequest") -> None:
     for split in import_request(request, say).splits.values():
         print(f"imported {split.dataset}, {_describe(split)}")
         if looks_swapped(split):
-            say("warning: its inputs and ground truth look swapped")
+            say(f"warning: its inputs and ground truth look swapped, or its task is not '{split.task}' (see --task)")
 
 
 def _track(wanted: bool) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import NoReturn
 
-from derainbench.datasets.catalogue import SetEntry, SplitName, Task, canonical_name, catalogue
+from derainbench.datasets.catalogue import SetEntry, SplitName, Task, canonical_name, catalogue, squeezed
 from derainbench.datasets.folders import Purpose, folder_purpose, named_images
 from derainbench.datasets.importing.discovery import discover_pairs, finished, pairs_in_folders, single_files
 from derainbench.datasets.importing.guessing import describe_images, guess_folders, guess_left
@@ -70,8 +70,14 @@ def find_splits(request: SetRequest, folder: Path, note: Callable[[str], None]) 
         return _as_splits(request, {None: pairs_in_folders(inputs, truths)}, _purpose_of_input(inputs))
 
     images = named_images(folder)
-    if request.entry and (published := find_published_pairs(folder, images, canonical_name(request.name))):
-        return published
+    if request.entry:
+        if published := find_published_pairs(folder, images, canonical_name(request.name)):
+            return published
+        # A download may hold several sets, each in a folder of its name.
+        wanted = squeezed(request.name)
+        images = {
+            path: name for path, name in images.items() if wanted in map(squeezed, name.split("/")[:-1])
+        } or images
     if request.own and (request.own.left or request.own.unpaired):
         found = single_files(images, request.own.left)
     else:
@@ -91,6 +97,8 @@ def _as_splits(
     request: SetRequest, found: Mapping[Purpose | None, list[Pair]], purpose_of_source: Purpose | None
 ) -> dict[SplitName, list[Pair]]:
     """Validation images serve as the test split, unless there are test images."""
+    if request.split and list(found) == ["validation"]:
+        found = {None: found["validation"]}
     splits: dict[SplitName, list[Pair]] = {}
     if "train" in found:
         splits["train"] = found["train"]
