@@ -120,8 +120,9 @@ def test_splits_imported_one_by_one_equal_those_imported_together(cli, tmp_path)
     assert (tmp_path / "data/apart/manifest.json").read_text() == (tmp_path / "data/together/manifest.json").read_text()
 
 
-def test_images_that_are_left_out_are_named():
+@pytest.mark.parametrize("other", ["val", "extra"])
+def test_images_that_are_left_out_are_named(other):
     source, notes = paired_folder("set/test", [1]).parent, []
-    paired_folder("set/val", [2, 3])
+    paired_folder(f"set/{other}", [2, 3])
     assert len(import_request(SetRequest("mine", source, own=OwnSet()), notes.append).split("test").pairs) == 1
-    assert notes == ["left out these images: 2 in set/val/input, 2 in set/val/target"]
+    assert notes == [f"left out these images: 2 in set/{other}/input, 2 in set/{other}/target"]

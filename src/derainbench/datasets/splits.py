@@ -126,7 +126,7 @@ def _how_to_complete(split: Split) -> str:
     options = ["--split", split.name]
     if known := catalogue().get(split.dataset):
         if known.source and split.entry and len(split.pairs) == split.entry.count:
-            return f"If the set was fetched, run: {import_command(split.dataset)}\nIf not, repeat its import."
+            return f"Repeat its import or, if it was fetched, run: {import_command(split.dataset)}"
     else:
         options += ["--task", split.task]
         if left := split.pairs[0].left:

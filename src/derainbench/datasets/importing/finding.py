@@ -7,7 +7,7 @@ from typing import NoReturn
 
 from derainbench.datasets.catalogue import SetEntry, SplitName, Task, canonical_name, catalogue, squeezed
 from derainbench.datasets.folders import Purpose, folder_purpose, named_images
-from derainbench.datasets.importing.discovery import discover_pairs, finished, pairs_in_folders, single_files
+from derainbench.datasets.importing.discovery import discover_pairs, pairs_in_folders, single_files
 from derainbench.datasets.importing.guessing import describe_images, guess_folders, guess_left
 from derainbench.datasets.importing.layouts import find_published_pairs
 from derainbench.datasets.obtaining import manual_import_command
@@ -75,9 +75,8 @@ def find_splits(request: SetRequest, folder: Path, note: Callable[[str], None]) 
             return published
         # A download may hold several sets, each in a folder of its name.
         wanted = squeezed(request.name)
-        images = {
-            path: name for path, name in images.items() if wanted in map(squeezed, name.split("/")[:-1])
-        } or images
+        within = {path: name for path, name in images.items() if wanted in map(squeezed, name.split("/")[:-1])}
+        images = within or images
     if request.own and (request.own.left or request.own.unpaired):
         found = single_files(images, request.own.left)
     else:
@@ -105,8 +104,8 @@ def _as_splits(
     if test := found.get("test") or found.get("validation"):
         splits["test"] = test
     if rest := found.get(None):
-        key = request.split or _default_split(request, rest, purpose_of_source)
-        splits[key] = finished([*splits.get(key, ()), *rest])
+        # Never added to a split that has its own folder, whose scores they would change.
+        splits.setdefault(request.split or _default_split(request, rest, purpose_of_source), rest)
     if entry := request.entry:
         if entry.splits.keys().isdisjoint(splits):
             raise UserError(
