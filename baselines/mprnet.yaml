@@ -12,13 +12,15 @@ choices: >-
   The recipe is stated in epochs; 214,250 iterations is 250 epochs of Rain13K. The authors validate on the
   Rain100L test set; here validation scenes come from the training set.
 network: derainbench.networks.baselines.licensed.MPRNet
-needs: {spandrel_extra_arches: 'pip install ".[baselines]"'}
+needs: {spandrel_extra_arches: pip install spandrel_extra_arches}
+multiple: 8
 arguments: {n_feat: 40, scale_unetfeats: 20, scale_orsnetfeats: 16}
 recipe:
   loss: {charbonnier: 1, edge: 0.05}
   iterations: 214250
   patch: 256
   batch: 16
+  micro_batches: 4
   learning_rate: 2e-4
   final_learning_rate: 1e-6
   augment: flips-and-turns

@@ -12,12 +12,14 @@ choices: >-
   The batch sizes are the totals over the authors' eight GPUs. The rate follows one cosine; the authors hold
   it for the first stage.
 network: derainbench.networks.baselines.licensed.Restormer
-needs: {spandrel_extra_arches: 'pip install ".[baselines]"'}
+needs: {spandrel_extra_arches: pip install spandrel_extra_arches}
+multiple: 8
 recipe:
   loss: {l1: 1}
   iterations: [92000, 64000, 48000, 36000, 36000, 24000]
   patch: [128, 160, 192, 256, 320, 384]
   batch: [64, 40, 32, 16, 8, 8]
+  micro_batches: 8  # each is what one of the authors' GPUs held
   optimiser: adamw
   weight_decay: 1e-4
   learning_rate: 3e-4

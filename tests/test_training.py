@@ -1,15 +1,19 @@
+import json
 import os
+import random
 import resource
+import shutil
 import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pytest
+import safetensors.torch
 import torch
 from pictures import own_set, scene
 from torch import nn
+from trainings import RUN, SMALL, contents, finishes_as_if_unbroken, saved_iteration, small_run, train_until
 
-from derainbench.datasets.selection import select
 from derainbench.methods.library import load_card
 from derainbench.methods.tensor_files import read_tensors
 from derainbench.ops.filters import low_pass
@@ -19,52 +23,13 @@ from derainbench.support.files import exclusive
 from derainbench.support.tidy import read_csv
 from derainbench.training.batches import DecodedPairs, PatchSampler
 from derainbench.training.loop import train
-from derainbench.training.losses import image_loss
-from derainbench.training.runs import Run
+from derainbench.training.progress import pixels_done
 from derainbench.training.schedule import step_at
 from derainbench.training.steps import Learner
 
-RECIPE = {"iterations": [4, 4], "patch": [16, 32], "batch": [2, 1]}
-SMALL = {"gsderainnet": {"depth": 4}, "freqmamba": {"width": 8, "blocks": [1, 0, 0, 1, 0, 0, 1]}}
-RUN = Path("run")
-
-
-def small_run(name="gsderainnet", seed=0, **recipe):
-    card = load_card(name, {"arguments": SMALL[name], "recipe": RECIPE | recipe})
-    return Run(card, select(own_set("own", "train", range(4)), []), seed)
-
-
-@pytest.fixture
-def train_until(monkeypatch):
-    """Trains with a checkpoint at each step, and calls `mishap` before the given one."""
-
-    def crash(_):
-        raise InterruptedError
-
-    def interrupted(run, stop, mishap=crash, error=InterruptedError):
-        def step(learner, iteration, sampler, usual=Learner.step):
-            if iteration == stop:
-                mishap(learner)
-            return usual(learner, iteration, sampler)
-
-        with monkeypatch.context() as patch, pytest.raises(error) as caught:
-            patch.setattr(Learner, "step", step)
-            train(run, RUN, checkpoint_seconds=0)
-        return str(caught.value)
-
-    return interrupted
-
-
-def saved_iteration():
-    return read_tensors(RUN / "checkpoint.safetensors")[1]["progress"]["iteration"]
-
-
-def finishes_as_if_unbroken(run):
-    return train(run, RUN).read_bytes() == train(run, Path("unbroken")).read_bytes()
-
 
 @pytest.mark.parametrize("name", SMALL)
-def test_resuming_is_exact_and_the_seed_matters(train_until, name):
+def test_resuming_is_exact_and_the_seed_matters(name):
     run = small_run(name)
     for stop in (1, 4, 7):
         train_until(run, stop)
@@ -77,7 +42,7 @@ def test_resuming_is_exact_and_the_seed_matters(train_until, name):
     assert not all(map(torch.equal, ours.values(), other.values()))
 
 
-def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(train_until):
+def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint():
     def poison(learner):
         next(learner.network.parameters()).data.fill_(torch.nan)
 
@@ -89,14 +54,18 @@ def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint(train_
 @pytest.mark.parametrize(
     "damage", [lambda data: data[:-50], lambda data: data[:-1] + bytes([data[-1] ^ 1]), lambda _: b""]
 )
-def test_a_damaged_checkpoint_gives_way_to_the_one_before(train_until, damage, caplog):
+def test_a_damaged_checkpoint_gives_way_to_the_one_before(damage, caplog):
     train_until(run := small_run(), 5)
     (path := RUN / "checkpoint.safetensors").write_bytes(damage(path.read_bytes()))
+    damaged = path.read_bytes()
+    (earlier := RUN / "checkpoint-damaged-1.safetensors").write_text("set aside before")
     assert finishes_as_if_unbroken(run)
     assert "checkpoint.safetensors is damaged" in caplog.text
+    assert earlier.read_text() == "set aside before"
+    assert (RUN / "checkpoint-damaged-2.safetensors").read_bytes() == damaged
 
 
-def test_with_no_whole_checkpoint_it_refuses_to_start_over(train_until):
+def test_with_no_whole_checkpoint_it_refuses_to_start_over():
     train_until(run := small_run(), 5)
     for path in RUN.glob("checkpoint*"):
         path.write_text("x")
@@ -105,7 +74,7 @@ def test_with_no_whole_checkpoint_it_refuses_to_start_over(train_until):
 
 
 @pytest.mark.parametrize("full_from", ["the start", "a later step"])
-def test_a_full_disk_loses_nothing(train_until, full_from):
+def test_a_full_disk_loses_nothing(full_from):
     def fill(_=None):
         resource.setrlimit(resource.RLIMIT_FSIZE, (2000, limits[1]))
 
@@ -121,7 +90,7 @@ def test_a_full_disk_loses_nothing(train_until, full_from):
     assert saved_iteration() == 3 and finishes_as_if_unbroken(run)
 
 
-def test_a_read_only_folder_is_named(train_until):
+def test_a_read_only_folder_is_named():
     train_until(run := small_run(), 3)
     RUN.chmod(0o555)
     user = os.geteuid()
@@ -135,12 +104,81 @@ def test_a_read_only_folder_is_named(train_until):
     assert saved_iteration() == 3
 
 
-def test_a_folder_serves_one_command_and_one_run(train_until):
+def test_a_folder_serves_one_command_and_one_run():
     with exclusive(RUN), pytest.raises(UserError, match="in use by another"):
         train(small_run(), RUN)
     train_until(small_run(), 2)
     with pytest.raises(UserError, match="other settings"):
         train(small_run(learning_rate=0.5), RUN)
+
+
+@pytest.mark.parametrize("remaining", ["*", "weights*", "log.csv", "run.json", "checkpoint-previous*"])
+def test_no_file_of_another_run_is_touched(remaining):
+    train(small_run(), RUN)
+    for path in set(RUN.glob("[!.]*")) - set(RUN.glob(remaining)):
+        path.unlink()
+    before = contents(RUN)
+    with pytest.raises(UserError, match=r"other settings|not written by this command"):
+        train(small_run(seed=1), RUN)
+    assert contents(RUN) == before
+
+
+@pytest.mark.parametrize("name", ["weights.safetensors", "log.csv", "run.json", "checkpoint.safetensors"])
+@pytest.mark.parametrize("content", [b"mine", safetensors.torch.save({"mine": torch.ones(1)})])
+def test_no_foreign_file_is_touched(name, content):
+    RUN.mkdir()
+    (RUN / name).write_bytes(content)
+    with pytest.raises(UserError, match=f"{name} would be overwritten"):
+        train(small_run(), RUN)
+    assert contents(RUN) == {name: content}
+
+
+@pytest.mark.parametrize(
+    "deleted", [[], ["checkpoint*"], ["checkpoint*", "run.json", "log.csv"], ["checkpoint*", ".*"]]
+)
+def test_a_finished_run_is_not_trained_again(deleted, monkeypatch):
+    weights = train(run := small_run(), RUN)
+    before, written = contents(RUN), weights.stat().st_mtime_ns
+    for path in {path for pattern in deleted for path in RUN.glob(pattern)}:
+        path.unlink()
+    monkeypatch.delattr(Learner, "step")
+    assert train(run, RUN).stat().st_mtime_ns == written
+    assert all(contents(RUN)[name] == before[name] for name in ("weights.safetensors", "log.csv", "run.json"))
+    assert pixels_done(run, RUN) == 4 * 2 * 16**2 + 4 * 32**2
+
+
+def test_a_copy_without_the_hidden_files_resumes():
+    train_until(run := small_run(), 5)
+    assert (pixels_done(run, RUN), pixels_done(small_run(seed=1), RUN)) == (4 * 2 * 16**2 + 32**2, 0)
+    shutil.copytree(RUN, "copy", ignore=shutil.ignore_patterns(".*"))
+    assert train(run, Path("copy")).read_bytes() == train(run, RUN).read_bytes()
+
+
+def test_a_run_records_its_origin_and_leaves_the_host_as_it_was():
+    def host():
+        return (
+            torch.get_num_threads(),
+            torch.get_rng_state().tolist(),
+            random.getstate(),
+            np.random.get_state()[1].tolist(),
+        )
+
+    run = small_run()
+    torch.set_num_threads(2)
+    before = host()
+    train(run, RUN)
+    assert host() == before
+    summary = json.loads((RUN / "run.json").read_text())
+    assert summary["provenance"]["versions"]["torch"] == torch.__version__ and summary["machine"]["threads"] == 1
+
+
+def test_linear_decay_matches_pytorch():
+    recipe = small_run(schedule="linear", learning_rate=0.1, final_learning_rate=0.02).recipe
+    linear = torch.optim.lr_scheduler.LinearLR(torch.optim.SGD([torch.zeros(1)], 0.1), 1, 0.2, 8)
+    for iteration in range(8):
+        assert step_at(recipe, iteration).learning_rate == pytest.approx(linear.get_last_lr()[0])
+        linear.optimizer.step()
+        linear.step()
 
 
 def test_the_papers_schedules():
@@ -154,16 +192,6 @@ def test_the_papers_schedules():
     assert stages[2].learning_rate == pytest.approx(cosine.get_last_lr()[0])
     rates = [step_at(gs, i).learning_rate for i in (99_999, 100_000, 199_999, 200_000)]
     assert rates == pytest.approx([0.1, 0.01, 0.01, 0.001])
-
-
-def test_freqmambas_loss_matches_numpy():
-    output, target = torch.rand(2, 2, 3, 16, 12, generator=torch.Generator().manual_seed(0))
-    x, y = (np.fft.rfft2(images.double().numpy()) for images in (output, target))
-    phases = [np.angle(np.where(abs(s.imag) < 1e-9, s.real + 0j, s)) for s in (x, y)]
-    wanted = abs(output - target).mean() + 0.05 * (abs(abs(x) - abs(y)).mean() + abs(phases[0] - phases[1]).mean())
-    assert image_loss(load_card("freqmamba").recipe.loss, output, target).item() == pytest.approx(
-        float(wanted), rel=1e-5
-    )
 
 
 @pytest.mark.parametrize("name", ["gs", "guided", "bilateral"])
@@ -197,6 +225,13 @@ def test_memory_does_not_grow_with_the_training_set():
         (["gsderainnet", "--data", "rain800"], "derainbench data fetch rain800"),
         (["gsderainnet", "--data", "demo-rain", "--set", "recipe.learnin_rate=1"], "unknown key 'recipe.learnin_rate'"),
         (["gsderainnet", "--data", "demo-rain", "--set", "arguments.deep=1"], "deep"),
+        (["gsderainnet", "--data", "demo-rain", "--seed", 10**30], "between 0 and 4294967295"),
+        (["gsderainnet", "--data", "demo-rain", "--seed", -1], "between 0 and 4294967295"),
+        (["gsderainnet", "--data", "demo-rain", "--threads", 10**6], "number of threads"),
+        (["gsderainnet", "--data", "demo-rain", "--threads", 0], "number of threads"),
+        (["gsderainnet", "--data", "demo-rain", "--init", "absent.pth"], "cannot start from 'absent.pth'"),
+        (["gsderainnet", "--data", "demo-rain", "--extend", "absent"], "holds no finished run"),
+        (["gsderainnet", "--data", "demo-rain", "--set", "recipe.betas=[0.9,0.99]"], "sgd has no betas"),
         (["spair", "--data", "demo-rain"], "cannot be trained here"),
     ],
 )

@@ -41,7 +41,12 @@ class Card(Schema):
     choices: str = ""  # what the sources leave open, and what was chosen
     network: Annotated[str, Field(pattern=r"^\w+(\.\w+)+$")] | None = None
     arguments: dict[str, Any] = Field(default_factory=dict)
+    multiple: Annotated[int, Field(ge=1, le=1024)] | None = None  # images are padded until their sides divide by it
     recipe: Recipe | None = None
+    init: str | None = None  # the weights that training starts from: a file, or a method's name
+    extend_run: str | None = None  # the folder of a finished run, which training carries on to the recipe's length
+    validation: str | None = None  # an imported set to validate on, instead of scenes held out of training
+    tensorboard: bool = False  # also write the training log for TensorBoard
     tiling: Tiling = Tiling()
     compared: bool = True  # False keeps it out of the workflow
     learns: bool = True  # False for a method with nothing to train

@@ -13,19 +13,28 @@ from derainbench.support.schema import is_yaml_name, merged, parse_yaml, validat
 # Changes to cards by name. A change to a card also reaches its variants, unless they set that key.
 Overrides = Mapping[str, Mapping[str, Any]]
 
-_NOT_INHERITED = ("weights", "results", "status")
+_NOT_INHERITED = ("weights", "results", "status", "extend_run")
 
 
 class CardLibrary:
-    """The project's cards, and those in `models/` and `baselines/` of the working folder, which replace namesakes."""
+    """The project's cards, and those in `models/` and `baselines/` of the working folder, which replace namesakes.
+
+    A file that cannot be read is reported when its method is asked for, so it hinders no other.
+    """
 
     def __init__(self, extra: tuple[Path, ...] = ()) -> None:
         self._entries: dict[str, tuple[Path, dict[str, Any]]] = {}
+        self._faults: dict[str, str] = {}
         folders = [root / kind for root in (PROJECT, Path.cwd()) for kind in ("models", "baselines")]
         paths = [path for folder in folders for path in sorted(folder.glob("[!.]*")) if is_yaml_name(path)]
         paths = [*{path.parts[-2:]: path for path in paths}.values(), *extra]
         for path in dict.fromkeys(path.resolve() for path in paths):
-            self._add(path)
+            try:
+                self._add(path)
+            except UserError as error:
+                self._faults[path.stem.casefold()] = str(error)
+            except OSError as error:
+                self._faults[path.stem.casefold()] = f"{path}: {error.strerror}"
 
     def _add(self, path: Path) -> None:
         content, name = _parse_card(path.read_bytes(), path), path.stem.casefold()
@@ -36,12 +45,12 @@ class CardLibrary:
         entries |= {f"{name}-{key}".casefold(): {"extends": name} | value for key, value in variants.items()}
         for key, entry in entries.items():
             if key in self._entries:
-                raise UserError(f"{path} and {self._entries[key][0]} both define the method '{key}'")
+                self._faults[key] = f"{path} and {self._entries[key][0]} both define the method '{key}'"
             self._entries[key] = path, entry
 
     @property
     def names(self) -> list[str]:
-        return list(self._entries)
+        return list(self._entries | self._faults)
 
     def card(self, name: str, overrides: Overrides | None = None) -> Card:
         content: dict[str, Any] = {}
@@ -58,7 +67,7 @@ class CardLibrary:
         """Whether the length of the recipe comes from an override, rather than from a card."""
         for key, _, entry in self._lineage(name):
             for content, is_override in ((overrides.get(key, {}), True), (entry, False)):
-                if "iterations" in (content.get("recipe") or {}):
+                if isinstance(recipe := content.get("recipe"), Mapping) and "iterations" in recipe:
                     return is_override
         return False
 
@@ -66,14 +75,20 @@ class CardLibrary:
         """The card, then the one that it extends, and so on."""
         seen: set[str] = set()
         while name or not seen:
-            if (key := name.casefold()) not in self._entries:
-                raise unknown_name("method", name, self._entries)
-            path, entry = self._entries[key]
+            path, entry = self._entry(key := name.casefold())
             if key in seen:
                 raise UserError(f"{path}: '{key}' extends itself")
             seen.add(key)
             yield key, path, entry
             name = str(entry.get("extends") or "")
+
+    def _entry(self, name: str) -> tuple[Path, dict[str, Any]]:
+        for broken, fault in self._faults.items():
+            if name == broken or (name not in self._entries and name.startswith(f"{broken}-")):  # or its variant
+                raise UserError(fault)
+        if name not in self._entries:
+            raise unknown_name("method", name, self.names)
+        return self._entries[name]
 
 
 @cache

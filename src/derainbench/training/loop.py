@@ -1,139 +1,144 @@
 """Carries a run from its last checkpoint to its end."""
 
-import signal
+import logging
+import shlex
 import sys
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict, dataclass, field
+from contextlib import closing, nullcontext
 from pathlib import Path
-from typing import Any
 
 import torch
 from tqdm import tqdm
 
-from derainbench.methods.tensor_files import write_tensors
+from derainbench.methods.building import build_network
+from derainbench.methods.tensor_files import encode_tensors, read_tensors
+from derainbench.methods.weights import load_method
+from derainbench.methods.weights_records import read_record
 from derainbench.ops.tensors import best_device
 from derainbench.support.errors import UserError
-from derainbench.support.files import exclusive, write_json
+from derainbench.support.files import exclusive
 from derainbench.support.machine import describe_machine
-from derainbench.support.tidy import write_csv
+from derainbench.support.provenance import provenance
 from derainbench.training.batches import DecodedPairs
-from derainbench.training.checkpoints import restore_training_state, training_state
+from derainbench.training.board import Board
+from derainbench.training.file_names import CHECKPOINT
 from derainbench.training.folder import RunFolder
+from derainbench.training.host import borrowed_threads_and_generators, deferred_signals
+from derainbench.training.keeping import Weights
 from derainbench.training.runs import Run
-from derainbench.training.schedule import step_at
-from derainbench.training.steps import Learner, NotFinite
-from derainbench.training.validation import Validator
-
-LOG_COLUMNS = (
-    *("iteration", "patch", "batch", "learning_rate", "loss", "seconds"),
-    *("protocol", "validation_psnr", "validation_ssim"),
-)
-_LOG_ROWS = 100
-_ROWS_PER_VALIDATION = 20
-
-
-@dataclass
-class _Progress:
-    iteration: int = 0
-    seconds: float = 0.0
-    recent_losses: list[float] = field(default_factory=list)  # since the last row of the log
-    log: list[dict[str, Any]] = field(default_factory=list)
+from derainbench.training.starts import Start
+from derainbench.training.state import TrainingState
+from derainbench.training.steps import NotFinite
+from derainbench.training.trial import try_out
 
 
 def train(run: Run, path: Path, checkpoint_seconds: float = 60, device: torch.device | None = None) -> Path:
     """Trains, or goes on training, in the folder `path`. Returns the file of the finished weights."""
-    torch.set_num_threads(run.threads)
-    learner = Learner(run.card, run.recipe, run.seed, device or best_device())
-    folder = RunFolder(path, run.digest)
-    with exclusive(path):
-        progress = _Progress()
-        if saved := folder.latest():
-            restore_training_state(saved[0], learner.network, learner.optimiser)
-            progress = _Progress(**saved[1]["progress"])
-        if progress.iteration < sum(run.recipe.iterations):
-            try:
-                _advance(run, learner, progress, folder, checkpoint_seconds)
-            except NotFinite as error:
-                kept = f"The last good checkpoint is {folder.checkpoint}; try a lower learning rate."
-                raise UserError(f"{run.card.name}: {error}. {kept}") from error
-        write_tensors(folder.weights, learner.network.state_dict(), run.record())
-        write_csv(folder.log, LOG_COLUMNS, progress.log)
-        timing = {"seconds": round(progress.seconds, 1), "machine": describe_machine(learner.device)}
-        write_json(path / "run.json", run.record() | timing)
+    folder, device = RunFolder(path, run.digest), device or best_device()
+    with closing(Board(path)) if run.card.tensorboard else nullcontext() as board:
+        if not folder.is_finished():
+            with borrowed_threads_and_generators(run.threads, device):
+                _train(run, folder, checkpoint_seconds, device, board)
+        folder.fill_gaps()
+        if board:
+            board.catch_up(folder.log)
     return folder.weights
 
 
-def _advance(run: Run, learner: Learner, progress: _Progress, folder: RunFolder, checkpoint_seconds: float) -> None:
-    total, record = sum(run.recipe.iterations), run.record()
-    validate = Validator(run.data.validation, "y" if run.data.split.task == "rain" else "rgb")
+def _train(run: Run, folder: RunFolder, checkpoint_seconds: float, device: torch.device, board: Board | None) -> None:
+    origin = provenance()  # now, since the checkout may change during a long run
+    # Before the folder is made, so that a run that cannot start leaves nothing behind.
+    state = None if folder.has_started else _first_state(run, device)
+    with exclusive(folder.path):
+        if saved := folder.latest():
+            state = TrainingState(run, device)
+            state.restore(*saved)
+            del saved  # A second copy of everything would stay in memory to the end.
+        state = state or _first_state(run, device)
+        try:
+            _advance(run, state, folder, checkpoint_seconds, board)
+        except NotFinite as error:
+            kept = f"The last good checkpoint is {folder.checkpoint}; try a lower learning rate."
+            raise UserError(f"{run.card.name}: {error}. {kept}") from error
+        summary = run.record() | {
+            "kept_iteration": state.kept_iteration,
+            "seconds": round(state.progress.seconds, 1),
+            "machine": describe_machine(device),
+            "provenance": origin,
+        }
+        folder.finish(encode_tensors(state.kept_weights, run.record()), summary, state.progress.log)
 
+
+def _first_state(run: Run, device: torch.device) -> TrainingState:
+    try_out(run.card, run.recipe, device)
+    if run.start and run.start.iteration:
+        return _extended_state(run, run.start, device)
+    if run.start:
+        return TrainingState(run, device, _initial_weights(run, run.start.weights))
+    if run.card.weights:
+        logging.getLogger(__name__).warning(
+            "%s starts from random weights: those under `weights` in its card are only scored. "
+            "To fine-tune them, pass --init %s, or add `init: %s` to the card.",
+            *(run.card.title, run.card.method, run.card.method),
+        )
+    return TrainingState(run, device)
+
+
+def _initial_weights(run: Run, path: Path) -> Weights:
+    trained_card, trained = load_method(path, run.card)
+    weights = trained.state_dict()
+    try:
+        build_network(run.card).load_state_dict(weights)
+    except RuntimeError as error:
+        raise UserError(
+            f"{path} does not fit {run.card.title} with the arguments {run.card.arguments}. "
+            f"It was trained with {trained_card.arguments}; give the card those."
+        ) from error
+    return weights
+
+
+def _extended_state(run: Run, start: Start, device: torch.device) -> TrainingState:
+    path, state = start.weights.with_name(CHECKPOINT), TrainingState(run, device)
+    tensors, record = read_tensors(path) if path.is_file() else ({}, {})
+    if (
+        record.get("digest") != read_record(start.weights)["digest"]
+        or record["progress"]["iteration"] != start.iteration
+    ):
+        raise UserError(
+            f"cannot extend {path.parent}: its last checkpoint, which has the optimiser's state, is gone. "
+            f"Start from its weights alone with --init {shlex.quote(str(path.parent))} instead."
+        )
+    state.restore(tensors, record)
+    return state
+
+
+def _advance(run: Run, state: TrainingState, folder: RunFolder, checkpoint_seconds: float, board: Board | None) -> None:
+    progress, record = state.progress, run.record()
     refresh = 0.5 if sys.stderr.isatty() else 30
 
-    def save() -> None:
-        tensors = training_state(learner.network, learner.optimiser)
-        if not all(tensor.isfinite().all() for tensor in tensors.values()):
-            raise NotFinite(f"the weights are not finite at iteration {progress.iteration}")
-        folder.save(tensors, record | {"progress": asdict(progress)})
+    def save() -> float:
+        tensors, rest = state.checkpoint()
+        folder.save(tensors, record | rest)
+        return time.monotonic()
 
     try:
         pairs = DecodedPairs(run.data.training, folder.path)
     except OSError as error:
         raise UserError(f"cannot write the decoded training images in {folder.path}: {error.strerror}") from error
-    with (
-        pairs,
-        _deferred_signals() as received,
-        tqdm(desc=run.card.name, total=total, initial=progress.iteration, mininterval=refresh, smoothing=0.05) as bar,
-    ):
-        sampler = learner.sampler(pairs)
-        if progress.iteration == 0:
-            save()
-        saved_at = time.monotonic()
-        while progress.iteration < total and not received:
-            started, step = time.monotonic(), step_at(run.recipe, progress.iteration)
-            progress.recent_losses.append(learner.step(progress.iteration, sampler))
-            progress.iteration += 1
-            progress.seconds += time.monotonic() - started
+    bar = tqdm(desc=run.card.name, total=state.total, initial=progress.iteration, mininterval=refresh, smoothing=0.05)
+    with pairs, deferred_signals() as received, bar:
+        sampler, notes = state.learner.sampler(pairs), {}
+        saved_at = time.monotonic() if folder.has_started else save()
+        while progress.iteration < state.total and not received:
+            if row := state.advance(sampler):
+                folder.write_log(progress.log)
+                if board:
+                    board.catch_up(folder.log)
+                notes["loss"] = f"{row['loss']:.4g}"
+                if "validation_psnr" in row:
+                    notes["validation"] = f"{row['validation_psnr']:.2f} dB"
+                bar.set_postfix(notes, refresh=False)
             bar.update()
-            if _completes_part(progress.iteration, total, _LOG_ROWS):
-                loss = sum(progress.recent_losses) / len(progress.recent_losses)
-                row = asdict(step) | {"iteration": progress.iteration, "loss": loss, "seconds": progress.seconds}
-                if _completes_part(progress.iteration, total, _LOG_ROWS // _ROWS_PER_VALIDATION):
-                    row |= _validated(validate, learner, progress.iteration)
-                progress.log.append(row)
-                progress.recent_losses.clear()
-                write_csv(folder.log, LOG_COLUMNS, progress.log)
-                bar.set_postfix_str(f"loss {loss:.4g}", refresh=False)
             if time.monotonic() - saved_at > checkpoint_seconds:
-                save()
-                saved_at = time.monotonic()
+                saved_at = save()
         save()
-
-
-def _validated(validate: Validator, learner: Learner, iteration: int) -> dict[str, float | str]:
-    try:
-        return validate(learner.network)
-    except UserError as error:
-        raise NotFinite(f"{error} at iteration {iteration}") from error
-
-
-def _completes_part(iteration: int, total: int, parts: int) -> bool:
-    return iteration * parts // total > (iteration - 1) * parts // total
-
-
-@contextmanager
-def _deferred_signals() -> Iterator[list[int]]:
-    """Ctrl-C and SIGTERM wait until the block has saved its work, and then take their usual course."""
-    received: list[int] = []
-    numbers = (signal.SIGINT, signal.SIGTERM) if threading.current_thread() is threading.main_thread() else ()
-    previous = {number: signal.signal(number, lambda got, _: received.append(got)) for number in numbers}
-    try:
-        yield received
-    finally:
-        for number, handler in previous.items():
-            signal.signal(number, handler)
-    if received:
-        signal.raise_signal(received[0])
-        raise KeyboardInterrupt  # The usual course was to ignore it, but the run has stopped short.

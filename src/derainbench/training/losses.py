@@ -1,4 +1,4 @@
-"""The loss terms that a card can weigh. Each is a mean over values."""
+"""The loss terms that a card can weigh. Each is a mean over the batch, so a batch can be split."""
 
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -13,6 +13,19 @@ from derainbench.support.errors import UserError
 
 def charbonnier(output: Tensor, target: Tensor) -> Tensor:
     return ((output - target) ** 2 + 1e-6).sqrt().mean()
+
+
+def _patch_errors(output: Tensor, target: Tensor) -> Tensor:
+    """Each patch's mean squared error. The floor, at 80 dB, keeps the gradient of a perfect patch finite."""
+    return (output - target).square().mean(dim=(1, 2, 3)) + 1e-8
+
+
+def rmse(output: Tensor, target: Tensor) -> Tensor:
+    return _patch_errors(output, target).sqrt().mean()
+
+
+def negative_psnr(output: Tensor, target: Tensor) -> Tensor:
+    return 10 * _patch_errors(output, target).log10().mean()
 
 
 def _blur(images: Tensor, taps: Tensor, padding: str) -> Tensor:
@@ -40,13 +53,24 @@ def negative_ssim(output: Tensor, target: Tensor) -> Tensor:
     return -(luminance * (2 * (xy - x * y) + 9e-4) / (squares - x * x - y * y + 9e-4)).mean()
 
 
-_IMAGE_TERMS: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
+def spectrum_distances(output: Tensor, target: Tensor) -> dict[str, Tensor]:
+    """Two terms from one transform."""
+    spectra = (amplitude_and_phase(images.permute(0, 2, 3, 1)) for images in (output, target))
+    return dict(zip(("amplitude", "phase"), map(functional.l1_loss, *spectra), strict=True))
+
+
+# A run's digest covers only the entries that its recipe names.
+LOSS_TERMS: dict[str, Callable[[Tensor, Tensor], Tensor | dict[str, Tensor]]] = {
     "l1": functional.l1_loss,
     "mse": functional.mse_loss,
+    "rmse": rmse,
+    "psnr": negative_psnr,
     "smooth_l1": functional.smooth_l1_loss,
     "charbonnier": charbonnier,
     "edge": edge,
     "ssim": negative_ssim,
+    "amplitude": spectrum_distances,
+    "phase": spectrum_distances,
 }
 
 
@@ -54,11 +78,13 @@ def image_loss(weights: Mapping[Any, float], output: Tensor, target: Tensor) -> 
     if output.shape != target.shape:
         raise UserError(f"the network turned a batch of {tuple(target.shape)} into {tuple(output.shape)}")
     output = output.to(target.dtype)
-    terms = {name: term(output, target) for name, term in _IMAGE_TERMS.items() if weights.get(name)}
-    if weights.get("amplitude") or weights.get("phase"):
-        spectra = (amplitude_and_phase(images.permute(0, 2, 3, 1)) for images in (output, target))
-        terms["amplitude"], terms["phase"] = map(functional.l1_loss, *spectra)
-    return torch.stack([weights[name] * value for name, value in terms.items() if weights.get(name)]).sum()
+    names = sorted(name for name in weights if weights[name] and name != "own")  # The sum's last bits follow the order.
+    terms: dict[str, Tensor] = {}
+    for name in names:
+        if name not in terms:
+            value = LOSS_TERMS[name](output, target)
+            terms |= value if isinstance(value, dict) else {name: value}
+    return torch.stack([weights[name] * terms[name] for name in names]).sum()
 
 
 def batch_loss(weights: Mapping[Any, float], network: nn.Module, inputs: list[Tensor], target: Tensor) -> Tensor:
@@ -67,7 +93,9 @@ def batch_loss(weights: Mapping[Any, float], network: nn.Module, inputs: list[Te
     if weights.get("own"):
         if not callable(own_loss := getattr(network, "own_loss", None)):
             raise UserError(f"the loss term 'own' needs a method own_loss on {type(network).__name__}")
-        losses.append(weights["own"] * own_loss(*inputs, target=target))
+        # Its forward pass cannot be told from its sums and differences, which half precision would spoil.
+        with torch.autocast(target.device.type, enabled=False):
+            losses.append(weights["own"] * own_loss(*inputs, target=target))
     if any(weight for name, weight in weights.items() if name != "own"):
         outputs = network(*inputs)
         stages = [outputs] if isinstance(outputs, Tensor) else outputs

@@ -3,9 +3,6 @@
 import math
 from dataclasses import dataclass
 
-import torch
-from torch import nn
-
 from derainbench.methods.recipes import Recipe
 
 
@@ -29,18 +26,23 @@ def step_at(recipe: Recipe, iteration: int) -> Step:
 
 def _learning_rate(recipe: Recipe, iteration: int) -> float:
     total = sum(recipe.iterations)
-    if recipe.schedule == "steps":
-        drops = sum(iteration >= round(share * total) for share in recipe.drops)
-        rate = recipe.learning_rate * recipe.drop_factor**drops
-    else:
-        span = recipe.learning_rate - recipe.final_learning_rate
-        rate = recipe.final_learning_rate + span * (1 + math.cos(math.pi * iteration / total)) / 2
-    return rate * min(1.0, (iteration + 1) / max(1.0, recipe.warm_up * total))
+    warmth = min(1.0, (iteration + 1) / max(1.0, recipe.warm_up * total))
+    return SCHEDULES[recipe.schedule](recipe, iteration, total) * warmth
 
 
-def make_optimiser(recipe: Recipe, network: nn.Module) -> torch.optim.Optimizer:
-    parameters, rate, decay = network.parameters(), recipe.learning_rate, recipe.weight_decay
-    if recipe.optimiser == "sgd":
-        return torch.optim.SGD(parameters, rate, momentum=recipe.momentum, weight_decay=decay, fused=True)
-    kind = torch.optim.AdamW if recipe.optimiser == "adamw" else torch.optim.Adam
-    return kind(parameters, rate, weight_decay=decay, fused=True)
+def _cosine(recipe: Recipe, iteration: int, total: int) -> float:
+    span = recipe.learning_rate - recipe.final_learning_rate
+    return recipe.final_learning_rate + span * (1 + math.cos(math.pi * iteration / total)) / 2
+
+
+def _linear(recipe: Recipe, iteration: int, total: int) -> float:
+    return recipe.learning_rate + (recipe.final_learning_rate - recipe.learning_rate) * iteration / total
+
+
+def _steps(recipe: Recipe, iteration: int, total: int) -> float:
+    drops = sum(iteration >= round(share * total) for share in recipe.drops)
+    return recipe.learning_rate * recipe.drop_factor**drops
+
+
+# A run's digest covers only the entry that its recipe names.
+SCHEDULES = {"cosine": _cosine, "linear": _linear, "steps": _steps}

@@ -1,9 +1,11 @@
-"""The arithmetic of training. A run's digest covers this module and what it imports."""
+"""The arithmetic of training. A run's digest covers `Learner` and all that it uses."""
 
 import math
+import random
 
+import numpy as np
 import torch
-from torch import nn
+from torch import Tensor, nn
 
 from derainbench.methods.building import build_network
 from derainbench.methods.cards import Card
@@ -12,7 +14,8 @@ from derainbench.ops.tensors import base_filter_of
 from derainbench.support.errors import UserError
 from derainbench.training.batches import DecodedPairs, PatchSampler
 from derainbench.training.losses import batch_loss
-from derainbench.training.schedule import make_optimiser, step_at
+from derainbench.training.optimisers import OPTIMISERS
+from derainbench.training.schedule import step_at
 
 
 class NotFinite(UserError):
@@ -21,10 +24,12 @@ class NotFinite(UserError):
 
 class Learner:
     def __init__(self, card: Card, recipe: Recipe, seed: int, device: torch.device) -> None:
-        torch.manual_seed(seed)
-        self.network = build_network(card).to(device)
-        self.optimiser = make_optimiser(recipe, self.network)
         self.recipe, self.seed, self.device = recipe, seed, device
+        self._seed_generators(seed)
+        self.network = build_network(card).to(device)
+        if not any(parameter.requires_grad for parameter in self.network.parameters()):
+            raise UserError(f"card '{card.name}': {card.network} has no parameters to train")
+        self.optimiser = OPTIMISERS[recipe.optimiser](list(self.network.parameters()), recipe)
 
     def sampler(self, pairs: DecodedPairs) -> PatchSampler:
         return PatchSampler(pairs, self.seed, self.recipe.augment, base_filter_of(self.network))
@@ -34,23 +39,39 @@ class Learner:
         step = step_at(self.recipe, iteration)
         inputs, target = sampler.batch(step.first_sample, step.batch, step.patch)
         # Seeded afresh, so that a network with dropout resumes exactly too.
-        generators = [torch.default_generator, *torch.cuda.default_generators]
-        for generator in generators:
-            generator.manual_seed((self.seed * 1_000_003 + iteration + 1) % 2**32)
+        self._seed_generators((self.seed * 1_000_003 + iteration + 1) % 2**32)
         if not self.network.training:
             self.network.train()
         self.optimiser.zero_grad()
-        inputs, target = [tensor.to(self.device) for tensor in inputs], target.to(self.device)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=self.recipe.precision == "bfloat16"):
-            loss = batch_loss(self.recipe.loss, self.network, inputs, target)
-        loss.backward()
+        loss = self._backward([*inputs, target])
         parameters = self.optimiser.param_groups[0]["params"]
         norm = nn.utils.get_total_norm([p.grad for p in parameters if p.grad is not None], foreach=True)
-        if not (math.isfinite(value := loss.item()) and math.isfinite(norm.item())):
-            culprit = "gradient" if math.isfinite(value) else "loss"
-            raise NotFinite(f"the {culprit} is not finite at iteration {iteration + 1}")
+        if not (math.isfinite(loss) and math.isfinite(norm.item())):
+            raise NotFinite(
+                f"the {'gradient' if math.isfinite(loss) else 'loss'} is not finite at iteration {iteration + 1}"
+            )
         if self.recipe.clip_norm is not None:
             nn.utils.clip_grads_with_norm_(parameters, self.recipe.clip_norm, norm, foreach=True)
         self.optimiser.param_groups[0]["lr"] = step.learning_rate
         self.optimiser.step()
-        return value
+        return loss
+
+    def _backward(self, batch: list[Tensor]) -> float:
+        """Adds up the gradients of the micro-batches, each by its share of the patches."""
+        size, losses = len(batch[0]), []
+        passes = min(size, self.recipe.micro_batches or 1)
+        for micro_batch in zip(*(tensor.tensor_split(passes) for tensor in batch), strict=True):
+            *inputs, target = (tensor.to(self.device) for tensor in micro_batch)
+            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.recipe.precision == "bfloat16"):
+                loss = batch_loss(self.recipe.loss, self.network, inputs, target) * (len(target) / size)
+            loss.backward()
+            losses.append(loss.detach())
+        return sum(loss.item() for loss in losses)
+
+    def _seed_generators(self, seed: int) -> None:
+        """A user's network may draw from any of them."""
+        random.seed(seed)
+        np.random.seed(seed)
+        torch.default_generator.manual_seed(seed)
+        if self.device.type == "cuda":
+            torch.cuda.manual_seed_all(seed)
