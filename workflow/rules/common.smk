@@ -4,7 +4,7 @@ import sys
 
 from snakemake.logging import logger
 
-from derainbench.pipeline.workflow import WORKER, Workflow
+from derainbench.pipeline.workflow import Workflow
 from derainbench.support.errors import run_reporting_errors
 from derainbench.support.gpus import visible_gpus
 from derainbench.support.parallel import usable_cores

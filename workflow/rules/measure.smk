@@ -16,8 +16,8 @@ rule train:
         gpu=gpus,
         mem_mb=16000,
         runtime=24 * 60,
-    shell:
-        "exec {WORKER} {output:q}"
+    run:
+        WORKFLOW.run(output[0])
 
 
 rule evaluate:
@@ -32,8 +32,8 @@ rule evaluate:
         gpu=gpus,
         mem_mb=16000,
         runtime=4 * 60,
-    shell:
-        "exec {WORKER} {output:q}"
+    run:
+        WORKFLOW.run(output[0])
 
 
 # The two timing rules claim every processor, so they run alone.
@@ -46,8 +46,8 @@ rule cost:
         gpu=gpus,
         mem_mb=8000,
         runtime=20,
-    shell:
-        "exec {WORKER} {output:q}"
+    run:
+        WORKFLOW.run(output[0])
 
 
 rule time_filters:
@@ -58,5 +58,5 @@ rule time_filters:
         processors=PROCESSORS,
         mem_mb=4000,
         runtime=60,
-    shell:
-        "exec {WORKER} {output:q}"
+    run:
+        WORKFLOW.run(output[0])

@@ -14,5 +14,5 @@ for publication in WORKFLOW.publications:
         localrule: True
         resources:
             processors=1,
-        shell:
-            "exec {WORKER} {output.stamp:q}"
+        run:
+            WORKFLOW.run(output.stamp)

@@ -13,7 +13,7 @@ from derainbench.support.errors import UserError
 def pyiqa_metric(name: str) -> tuple[Callable[[np.ndarray, np.ndarray | None], float], bool]:
     """The metric, under pyiqa's own conventions, and whether it needs the truth."""
     if importlib.util.find_spec("pyiqa") is None:
-        raise UserError(f"unknown metric '{name}'. Known: biqi, psnr, ssim. For pyiqa's, run: pip install \".[iqa]\"")
+        raise UserError(f"unknown metric '{name}'. Known: biqi, psnr, ssim. For pyiqa's, run: pip install pyiqa")
     try:
         import pyiqa
     except (ImportError, RuntimeError) as error:

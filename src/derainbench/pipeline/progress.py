@@ -8,6 +8,7 @@ from typing import Any
 
 from snakemake_interface_logger_plugins.common import LogEvent
 
+JOB_FAILED = "the job failed, for the reason above"
 _SILENT = (LogEvent.JOB_STARTED, LogEvent.PROGRESS, LogEvent.RESOURCES_INFO, LogEvent.RUN_INFO)
 
 
@@ -49,5 +50,5 @@ class Progress(logging.Filter):
 
 
 def _is_chatter(record: logging.LogRecord) -> bool:
-    """The worker has given the cause of a failure. Snakemake would repeat only its command line."""
-    return str(record.msg).startswith(("Select jobs", "RuleException:\nCalledProcessError", "Removing output files"))
+    """The worker has given the cause of a failure. Snakemake would add only where the rule stands."""
+    return JOB_FAILED in str(record.msg) or str(record.msg).startswith(("Select jobs", "Removing output files"))

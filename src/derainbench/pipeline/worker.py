@@ -1,6 +1,4 @@
-"""Runs one job of the workflow: `python -m derainbench.pipeline.worker OUTPUT`."""
-
-import sys
+"""Runs one job of the workflow, in a process of its own."""
 
 from derainbench.pipeline.orders import read_order
 from derainbench.plan.jobs import Job
@@ -28,11 +26,10 @@ def run_job(job: Job) -> None:
 
 
 def main(output: str) -> None:
+    def work() -> None:
+        job, wants_gpu = read_order(output)
+        with own_gpu(wants_gpu):
+            run_job(job)
+
     configure_process()
-    job, wants_gpu = read_order(output)
-    with own_gpu(wants_gpu):
-        run_job(job)
-
-
-if __name__ == "__main__":
-    run_reporting_errors(lambda: main(sys.argv[1]))
+    run_reporting_errors(work)

@@ -1,24 +1,21 @@
 """What the Snakefile needs: a plan's jobs as paths, and what happens before and after a run."""
 
 import logging
-import shlex
-import sys
 import time
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from snakemake.exceptions import WorkflowError
+
+from derainbench.pipeline.launching import launch, prepare_workers
 from derainbench.pipeline.orders import SCRATCH, write_orders
-from derainbench.pipeline.progress import Progress, duration
-from derainbench.pipeline.worker import run_job
+from derainbench.pipeline.progress import JOB_FAILED, Progress, duration
 from derainbench.plan.graph import Plan
 from derainbench.plan.jobs import Job
 from derainbench.report.folder import PAGE, open_results
 from derainbench.report.publications import Publication, publications_of
 from derainbench.support.digests import digest
-from derainbench.support.errors import UserError
-
-WORKER = shlex.join([sys.executable, "-m", "derainbench.pipeline.worker"])
 
 
 class Workflow:
@@ -55,18 +52,21 @@ class Workflow:
         for job in self._waiting:
             job.failure_note.unlink(missing_ok=True)
         write_orders({output: (job, self._wants_gpu(job)) for output, job in waiting.items()})
+        prepare_workers(self._waiting, self.plan.settings.threads)
         if terminal:
             labels = {output: _label(job) for output, job in waiting.items()}
             terminal.addFilter(Progress(labels))
+
+    def run(self, output: str) -> None:
+        launch(output)
+        if not Path(output).exists():
+            raise WorkflowError(JOB_FAILED)
 
     def finish(self) -> str:
         """Publishes what a failed job has held up, and returns the closing summary."""
         for publication in self.publications:
             if publication in self._waiting and _is_held_up(publication):
-                try:
-                    run_job(publication)
-                except UserError:
-                    continue  # Its note is in the summary.
+                launch(self.path(publication.output))
         done = sum(job.output.exists() for job in self._waiting)
         lines = [f"{done} of {len(self._waiting)} jobs done in {duration(time.monotonic() - self._started)}."]
         if failed := [job for job in self._waiting if job.failure_note.exists()]:
