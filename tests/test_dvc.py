@@ -1,9 +1,12 @@
+import json
 import shutil
 import sys
 from pathlib import Path
 
+import pytest
+from jobs import run_jobs
 from pictures import paired_folder
-from processes import run
+from processes import measured, run, write_tiny_scale
 
 from derainbench.datasets.store import open_dataset
 from derainbench.support.locations import PROJECT
@@ -14,7 +17,16 @@ DVC = [sys.executable, "-m", "dvc"]
 def clone(folder):
     """What a fresh clone holds for DVC."""
     Path(folder, ".dvc").mkdir(parents=True)
-    for name in (".dvc/config", ".dvcignore", ".gitignore", "data.dvc", "dvc.yaml", "params.yaml"):
+    Path(folder, "workflow").mkdir()
+    for name in (
+        ".dvc/config",
+        ".dvcignore",
+        ".gitignore",
+        "data.dvc",
+        "dvc.yaml",
+        "params.yaml",
+        "workflow/dvc-curves.json",
+    ):
         shutil.copy(PROJECT / name, Path(folder, name))
     run("git", "init", folder)
     return folder
@@ -48,3 +60,25 @@ def test_repro_needs_no_data_and_leaves_the_pin_alone(monkeypatch):
     run(*DVC, "repro")
     assert Path("results/demo/calls").read_text() == "--cores 8 all --config scale=demo\n" * 2
     assert Path("data.dvc").read_text() == (PROJECT / "data.dvc").read_text()
+
+
+def test_metrics_and_plots_give_the_scores_and_curves(monkeypatch):
+    def score_with(**recipe):
+        write_tiny_scale(recipe, results="results/demo")
+        run_jobs({"scale": "tiny.yaml"}, publish=["cells"])
+        return float(measured("results/demo")["gsderainnet", "4", "patch 64", "demo-rain", "psnr"])
+
+    def printed(*command):
+        return json.loads(run(*DVC, *command, "--json"))
+
+    monkeypatch.chdir(clone("clone"))
+    before = score_with(iterations=4)
+    assert "gsderainnet.demo-rain.psnr_rgb" in run(*DVC, "metrics", "show")
+    run("git", "add", ".")
+    run("git", "add", "--force", "results/demo/metrics.json", "results/demo/curves.csv")
+    run("git", "-c", "user.name=test", "-c", "user.email=test@example.org", "commit", "--message", "scores")
+    after = score_with(iterations=8)
+    change = printed("metrics", "diff")["results/demo/metrics.json"]["gsderainnet.demo-rain.psnr_rgb"]
+    assert [change["old"], change["new"]] == pytest.approx([before, after], abs=1e-4) and change["diff"]
+    [plot] = printed("plots", "show")["data"]["results/demo/curves.csv"]
+    assert max(int(point["iteration"]) for point in plot["content"]["data"]["values"]) == 8
