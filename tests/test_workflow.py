@@ -145,3 +145,8 @@ def test_quick_commands_do_not_import_torch(arguments):
     own_set("b", "test", range(2))
     imports = run(sys.executable, "-X", "importtime", "-m", "derainbench", *arguments)
     assert " typer\n" in imports and " torch\n" not in imports
+
+
+def test_planning_imports_no_heavy_library():
+    program = "import sys; from derainbench.pipeline.workflow import Workflow; Workflow({}); print(*sys.modules)"
+    assert {"torch", "matplotlib", "pandas"}.isdisjoint(run(sys.executable, "-c", program).split())

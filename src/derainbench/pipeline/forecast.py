@@ -11,7 +11,6 @@ import numpy as np
 from derainbench.measure.cost import median_seconds
 from derainbench.methods.building import build_network
 from derainbench.methods.cards import Card
-from derainbench.methods.tensor_files import DamagedFile, read_tensors
 from derainbench.methods.tiling import Restorer
 from derainbench.metrics.fidelity import PROTOCOLS, fidelity
 from derainbench.ops.tensors import best_device
@@ -20,7 +19,7 @@ from derainbench.plan.jobs import Evaluation, Job, Training
 from derainbench.support.gpus import visible_gpus
 from derainbench.support.parallel import usable_cores
 from derainbench.training.batches import DecodedPairs
-from derainbench.training.folder import RunFolder
+from derainbench.training.progress import pixels_done
 from derainbench.training.steps import Learner
 
 _START_UP_SECONDS = 3
@@ -56,7 +55,8 @@ def _seconds(job: Training | Evaluation, rates: dict[str, float]) -> float:
     """`rates` keeps the seconds for a pixel, so that jobs with one network are timed once."""
     if isinstance(job, Training):
         key = job.spec.card.model_dump_json(include={*_NETWORK, "recipe"})
-        pixels, measure = _pixels_left(job), partial(_training_rate, job)
+        pixels = job.spec.recipe.pixels - pixels_done(job.spec, job.output.parent)
+        measure = partial(_training_rate, job)
     else:
         key = card.model_dump_json(include=_NETWORK) if (card := job.subject.card) else ""
         pixels, measure = _pixels(job), partial(_scoring_rate, card)
@@ -79,18 +79,6 @@ def _training_rate(training: Training) -> float:
     learner = Learner(run.card, probe, run.seed, device)
     with DecodedPairs(run.data.training[:4], Path(tempfile.gettempdir())) as pairs:
         return _warm_seconds(partial(learner.step, 0, learner.sampler(pairs))) / probe.pixels
-
-
-def _pixels_left(training: Training) -> int:
-    try:
-        path = RunFolder(training.output.parent, training.spec.digest).checkpoint
-        done = read_tensors(path)[1]["progress"]["iteration"] if path.exists() else 0
-    except DamagedFile:
-        done = 0
-    left = 0
-    for iterations, patch, batch in training.spec.recipe.stages:
-        left, done = left + max(0, iterations - done) * batch * patch**2, max(0, done - iterations)
-    return left
 
 
 def _scoring_rate(card: Card | None) -> float:
