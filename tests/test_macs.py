@@ -81,6 +81,10 @@ def test_gsderainnet_with_each_filter(name, cost):
     )
 
 
+def test_making_a_filters_response_is_not_counted():
+    assert "dense" not in count_macs(Applying(low_pass("gs")), 32)
+
+
 def test_the_gs_filter_is_charged_for_every_tile_that_it_transforms(monkeypatch):
     sizes, transform, gs_filter = [], torch.fft.rfft2, low_pass("gs")
     monkeypatch.setattr(torch.fft, "rfft2", lambda tile: sizes.append(tile[0, 0].numel()) or transform(tile))

@@ -134,8 +134,10 @@ def test_the_loss_is_its_authors_formula(name):
         for weight in (parameter for parameter in network.parameters() if parameter.dim() == 4):
             torch.nn.init.kaiming_normal_(weight)
     images, target = torch.rand(2, 2, 3, 32, 48, dtype=torch.float64) * torch.tensor([0.4, 0.7, 1]).view(3, 1, 1)
+    images = images**3
+    tolerance = 1e-6 if name == "derainnet" else 1e-10  # Its guided filter works in float32.
     expected = ORACLES[name](network, images.numpy(), target.numpy())
-    assert network.own_loss(images, target).item() == pytest.approx(expected, rel=1e-6)
+    assert network.own_loss(images, target).item() == pytest.approx(expected, rel=tolerance)
 
 
 def test_relighting_does_not_train_retinexnets_decomposition():
