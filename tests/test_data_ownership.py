@@ -163,8 +163,10 @@ def test_replacing_weights_keeps_those_of_other_methods(cli):
         cli("data", "import-weights", method, first)
     assert "--replace" in cli("data", "import-weights", "mine", second, fails=True)
     cli("data", "import-weights", "mine", second, "--replace")
-    assert "not written by this command" in cli("data", "import-weights", "rival", first, "--replace", fails=True)
-    wanted = {"data/weights/best.pth": second, "data/weights/other/best.pth": first}
+    assert "no such file" in cli("restore", save("a.png", scene(0)), "-o", "b.png", "--method", "rival", fails=True)
+    cli("data", "import-weights", "rival", first, "--replace")
+    by_method = {"mine": second, "other": first, "rival": first}
+    wanted = {f"data/weights/{method}/best.pth": source for method, source in by_method.items()}
     assert files_in("data/weights") == {Path(name): source.read_bytes() for name, source in wanted.items()}
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from derainbench.datasets.catalogue import catalogue
 from derainbench.datasets.demo import DEMO_SETS
-from derainbench.datasets.naming import Key, name_key
+from derainbench.datasets.naming import Key, scene_key
 from derainbench.datasets.scenes import shared_scenes
 from derainbench.datasets.splits import Split
 from derainbench.datasets.store import imported_names, is_available, open_dataset
@@ -49,7 +49,7 @@ def find_leaks(train: Split, test: Split) -> list[Leak]:
 def known_leaks(training_set: str, test_set: str) -> set[Key]:
     """The training images that the catalogue lists as showing that test set's scenes."""
     entry = catalogue()[training_set].splits.get("train") if training_set in catalogue() else None
-    return set(map(name_key, entry.leaks.get(test_set, ()) if entry else ()))
+    return set(map(scene_key, entry.leaks.get(test_set, ()) if entry else ()))
 
 
 def leaked_images(train: Split, test_sets: Iterable[str]) -> dict[str, set[str]]:
@@ -61,7 +61,7 @@ def leaked_images(train: Split, test_sets: Iterable[str]) -> dict[str, set[str]]
     leaked = {}
     for name in test_sets:
         known = known_leaks(train.dataset, name)
-        images = {pair.name for pair in train.pairs if name_key(pair.name) in known}
+        images = {pair.name for pair in train.pairs if scene_key(pair.name) in known}
         test = open_dataset(name).splits.get("test") if is_available(name) else None
         if test and test.task == train.task:
             images |= {leak.training_image for leak in find_leaks(train, test)}

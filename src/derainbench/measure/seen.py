@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from derainbench.datasets.leaks import known_leaks, seen_in_training
-from derainbench.datasets.naming import name_key
+from derainbench.datasets.naming import scene_key
 from derainbench.datasets.obtaining import import_command
 from derainbench.datasets.splits import Split
 from derainbench.datasets.store import is_available, open_dataset, title
@@ -27,7 +27,7 @@ def seen_by_weights(weights: Path, test: Split) -> Seen:
     if is_available(name) and (train := open_dataset(name).splits.get("train")):
         used = {pair.name for pair in train.pairs} - left_out
         return Seen(frozenset(seen_in_training(test, train, used)), name, data["keeps_leaks"])
-    if known_leaks(name, test.dataset) - set(map(name_key, left_out)):
+    if known_leaks(name, test.dataset) - set(map(scene_key, left_out)):
         cause = f"{weights} was trained on {title(name)}, which shows scenes of {title(test.dataset)}"
         raise UserError(f"{cause}. To find them and leave them out, run: {import_command(name)}")
     return Seen()

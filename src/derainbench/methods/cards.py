@@ -83,7 +83,12 @@ class Card(Schema):
 
     def weights_path(self, weights: Weights) -> Path:
         beside_card = self.folder / Path(weights.file).expanduser()
-        return beside_card if beside_card.exists() else data_folder() / "weights" / weights.file
+        return beside_card if beside_card.exists() else self.imported_weights_path(weights)
+
+    def imported_weights_path(self, weights: Weights) -> Path:
+        """A bare name gets the method's own folder, or two cards that both say best.pth would share one file."""
+        is_bare = len(Path(weights.file).parts) == 1
+        return data_folder() / "weights" / (Path(self.method, weights.file) if is_bare else weights.file)
 
     def results_folder(self, test_set: str) -> Path | None:
         if test_set in self.results:

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from derainbench.datasets.assets import ALL_WEIGHTS, assets
+from derainbench.datasets.assets import assets
 from derainbench.datasets.catalogue import squeezed
 from derainbench.datasets.folders import named_images
 from derainbench.datasets.importing.staging import workspace
@@ -84,4 +84,4 @@ def _weights_destination(card: Card) -> Path:
             f"the card of {card.title} reads its weights from {card.folder / file}, outside the data folder. "
             "Put the file there; it needs no import."
         )
-    return data_folder() / ALL_WEIGHTS / file
+    return card.imported_weights_path(card.weights[0])

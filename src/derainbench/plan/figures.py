@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 
-from derainbench.datasets.naming import name_key
+from derainbench.datasets.naming import scene_key
 from derainbench.datasets.pairs import Pair
 from derainbench.measure.evaluation import sample_pairs
 from derainbench.methods.origins import Origin
@@ -67,7 +67,7 @@ def plan_figure(
 def _shown(spec: FigureSpec, images: ScoredImages) -> tuple[Pair, ...]:
     if spec.image is None:
         return sample_pairs(images.pairs)
-    if not (pairs := tuple(pair for pair in images.pairs if name_key(pair.name) == name_key(spec.image))):
+    if not (pairs := tuple(pair for pair in images.pairs if scene_key(pair.name) == scene_key(spec.image))):
         known = some_of([pair.name for pair in images.pairs])
         raise UserError(f"the figure {spec.name}: {images.title} has no image '{spec.image}'. It has {known}")
     return pairs
