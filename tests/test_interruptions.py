@@ -25,6 +25,7 @@ from derainbench.support.locations import PROJECT
 
 # A long tail, so that the run cannot end between a poll and a kill.
 RECIPE = {"iterations": [40, 90], "patch": [32, 64], "batch": 2}
+RECIPE |= {"ema": 0.9, "keep": "best"}  # more state to lose
 TRAIN = [*DERAINBENCH, "train", "gsderainnet", "--data", "demo-rain", "--threads", "1", "--scale", "tiny.yaml"]
 COMMANDS = {
     "train": [*TRAIN, "--checkpoint-seconds", "0"],

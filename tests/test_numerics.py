@@ -54,7 +54,7 @@ def test_the_first_losses_are_those_of_this_numerics_version(name, tmp_path):
     assert recorded["numerics_version"] == NUMERICS_VERSION
     if (found := first_losses(name, tmp_path)) is None:
         pytest.skip("needs an optional package")
-    assert found == pytest.approx(recorded["losses"][name], rel=2e-4)
+    assert found == pytest.approx(recorded["losses"][name], rel=5e-5)
 
 
 if __name__ == "__main__":
