@@ -232,6 +232,7 @@ def test_memory_does_not_grow_with_the_training_set():
         (["gsderainnet", "--data", "demo-rain", "--init", "absent.pth"], "cannot start from 'absent.pth'"),
         (["gsderainnet", "--data", "demo-rain", "--extend", "absent"], "holds no finished run"),
         (["gsderainnet", "--data", "demo-rain", "--set", "recipe.betas=[0.9,0.99]"], "sgd has no betas"),
+        (["prenet", "--data", "demo-rain", "--init", "prenet"], "--init FILE, or run: derainbench data fetch prenet"),
         (["spair", "--data", "demo-rain"], "cannot be trained here"),
     ],
 )

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 import torch
-from pictures import own_set
+from pictures import own_set, paired_folder
 from trainings import RECIPE, RUN, contents, finishes_as_if_unbroken, same_tensors, small_run, small_set, train_until
 
 from derainbench.datasets.selection import select
@@ -201,6 +201,15 @@ def test_an_own_validation_set_frees_the_held_out_scenes_and_loses_the_shared_on
     for name, cause in (("rain100h", "public test set"), ("own", "every image")):
         with pytest.raises(UserError, match=cause):
             small_run("plain", keys={"validation": name})
+
+
+def test_a_set_validates_on_its_own_val_folder(cli):
+    paired_folder("download/both/train", range(3))
+    paired_folder("download/both/val", [7])
+    cli("data", "import", "both", "download/both", "--own")
+    cli("train", "plain", *BRIEFLY, "--data", "both", "--validation", "both", "-o", RUN)
+    data = json.loads((RUN / "run.json").read_text())["data"]
+    assert (data["training_pairs"], data["validation"]) == (3, ["7"])
 
 
 def test_tensorboard_has_each_step_once():

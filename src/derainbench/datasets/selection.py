@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
-from derainbench.datasets.catalogue import catalogue
+from derainbench.datasets.catalogue import SplitName, catalogue
 from derainbench.datasets.leaks import every_test_set, leaked_images, seen_in_training
 from derainbench.datasets.pairs import Pair
 from derainbench.datasets.splits import Split
@@ -60,8 +60,9 @@ def select(split: Split, test_sets: Iterable[str] | None = None, keep_leaks: boo
 def validated_on(selection: Selection, name: str) -> Selection:
     """Trains on the held-out scenes too, and validates on another set, less its training and public test scenes."""
     dataset, left_out = open_dataset(name), set(selection.left_out)
-    # A set with both splits keeps its test images for testing.
-    split = dataset.splits.get("train") or dataset.split("test")
+    # The `val` folder of the user's own set is imported as its test split.
+    preferred: SplitName = "train" if dataset.name in catalogue() else "test"
+    split = dataset.splits.get(preferred) or next(iter(dataset.splits.values()))
     if not split.has_truth:
         raise UserError(f"the data set '{split.dataset}' has no ground truth to validate on")
     if split.task != selection.split.task:

@@ -1,5 +1,6 @@
 """The weights that a run starts from, where they are not random. Imports no torch."""
 
+import re
 import shlex
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -55,7 +56,10 @@ def initial_weights(card: Card, init: str) -> Path:
 
 def _lasting_weights(card: Card) -> Path:
     """A name must not come to mean other weights when some run finishes, or the run that starts there is renamed."""
-    found, shipped = find_weights(card), shipped_weights(card.method)
+    try:
+        found, shipped = find_weights(card), shipped_weights(card.method)
+    except UserError as error:  # Its remedy names the option that the other commands have.
+        raise UserError(re.sub(r"--weights FILE( \(.*?\))?", "--init FILE", str(error))) from error
     if found in map(card.weights_path, card.weights):
         return found
     if shipped.is_file() and read_record(shipped)["architecture"] == card.architecture:
