@@ -25,11 +25,13 @@ def measure_cost(card: Card, size: int = 256, seconds: float = 2.0) -> dict[str,
         raise UserError(f"the size must be from 1 to {MAX_SIZE}, not {size}")
     torch.manual_seed(0)
     network, device = build_network(card).eval(), best_device()
-    macs = count_macs(network, size)
+    if (steps := getattr(network, "sampling_steps", 1)) > 1:  # They all cost the same, so one is measured.
+        setattr(network, "sampling_steps", 1)  # noqa: B010
+    macs = {kind: steps * count for kind, count in count_macs(network, size).items()}
     network, image = network.to(device), torch.rand(1, 3, size, size, device=device)
     with torch.no_grad():
         peak = _peak_bytes(network, image)
-        run_time = median_seconds(lambda: network(image).cpu(), seconds)
+        run_time = steps * median_seconds(lambda: network(image).cpu(), seconds)
     return {
         "size": size,
         "params": sum(parameter.numel() for parameter in network.parameters()),

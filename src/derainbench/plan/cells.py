@@ -94,8 +94,8 @@ def plan_cells(table: Table, columns: dict[str, PlannedColumn], measurements: Me
         for metric in (metric for metric in table.metrics if metric in COST_METRICS):
             if method is not None:
                 cost = measurements.of_cost(row.method, as_trained=not table.audited and _is_trained(label, cells))
-                reason = "" if cost else _why_unwanted(row, measurements) or remedies.why_no_cost(method.card)
-                cells.append(replace(blank, metric=metric, measurement=cost, reason=reason))
+                reason = _why_unwanted(row, measurements) or remedies.why_no_cost(method.card, measurements.settings)
+                cells.append(replace(blank, metric=metric, measurement=cost, reason="" if cost else reason))
     if not table.audited:
         return cells
     # A table that the paper does not print still says how to fill it.

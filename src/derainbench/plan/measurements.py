@@ -85,6 +85,8 @@ class Measurements:
         method, settings = self.methods.get(name), self.settings
         if method is None or not _can_run(method) or not self.is_wanted(name):
             return None
+        if name in settings.skip_cost and not as_trained:
+            return None
         card = method.card if as_trained or method.card.longer_run_of else method.paper_card
         costing = self._once(
             card.model_dump_json(include={"network", "arguments", "multiple"}),

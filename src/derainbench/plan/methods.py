@@ -22,8 +22,8 @@ class ScaledMethod:
 def scale_methods(settings: Settings, papers: Collection[Paper]) -> dict[str, ScaledMethod]:
     library = CardLibrary()
     known = [*library.names, *settings.longer_runs]
-    named = [*settings.overrides, *settings.longer, *settings.method_seeds, *settings.skip_training, *settings.methods]
-    for name in named:
+    skipped = [*settings.skip_training, *settings.skip_cost]
+    for name in [*settings.overrides, *settings.longer, *settings.method_seeds, *skipped, *settings.methods]:
         if name not in known:
             raise unknown_name("method", name, known)
     for paper in papers:

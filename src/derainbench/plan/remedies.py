@@ -39,9 +39,12 @@ def why_unwanted(name: str, settings: Settings) -> str:
     return f"the setting 'methods' leaves it out. Run: {shlex.join([*command, f'methods={name}'])}"
 
 
-def why_no_cost(card: Card) -> str:
+def why_no_cost(card: Card, settings: Settings) -> str:
     if card.missing_package:
         return _needs_package(card)
+    if card.name in settings.skip_cost:
+        command = f"derainbench cost {shlex.quote(card.name)}"
+        return f"this scale does not measure it ({settings.skip_cost[card.name]}). Run: {command}"
     return f"its network is not implemented here. Name one in its card, then run: derainbench cost {card.name}"
 
 

@@ -27,6 +27,7 @@ class Settings(Scale):
     synthetic: bool = False  # use the demo sets alone, and give no verdicts
     require_data: bool = False  # refuse to start with a set missing, unless `tables` is given
     skip_training: dict[Name, str] = Field(default_factory=dict)  # by method, why this scale does not train it
+    skip_cost: dict[Name, str] = Field(default_factory=dict)  # and why it does not measure its full-size network
     prefer: list[Way] = Field(default_factory=lambda: list(WAYS))
     fallback_training: dict[Task, SetName] = Field(default_factory=dict)  # where the paper's training set is absent
     further_tests: dict[Task, OneOrMore[SetName]] = Field(default_factory=dict)  # measured beside the papers' sets
