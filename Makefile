@@ -19,7 +19,9 @@ lint: .venv/installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
-.venv/installed: pyproject.toml constraints.txt
+.venv/installed: pyproject.toml constraints.txt Makefile
 	$(PYTHON) -m venv .venv
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+	@# Spandrel asks for torchvision, which it does not need here and which fails beside a CPU build of PyTorch.
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --no-deps spandrel spandrel_extra_arches einops
 	touch $@

@@ -7,12 +7,12 @@ links:
   - https://drive.google.com/drive/folders/1ZEDDEVW0UgkpWi-N4Lj_JUoVChGXCu_u
   - https://drive.google.com/drive/folders/1HcLc6v03q_sP_lRPcl7_NJmlB9f48TWU
 status: >-
-  With the baselines extra, train it here or score the authors' weights. Their result images need no extra.
+  With its optional package, train it here or score the authors' weights. Their result images need none.
 choices: >-
   The batch sizes are the totals over the authors' eight GPUs. The rate follows one cosine; the authors hold
   it for the first stage.
 network: derainbench.networks.baselines.licensed.Restormer
-needs: {spandrel_extra_arches: pip install spandrel_extra_arches}
+needs: {spandrel_extra_arches: pip install --no-deps spandrel spandrel_extra_arches einops}
 multiple: 8
 recipe:
   loss: {l1: 1}

@@ -15,6 +15,7 @@ from derainbench.measure.subjects import NOT_METHODS, Subject
 from derainbench.methods.finding import find_weights
 from derainbench.methods.library import load_card
 from derainbench.methods.origins import Origin
+from derainbench.methods.recognising import RECOGNISING_METHOD
 from derainbench.metrics.fidelity import check_protocol
 from derainbench.support.errors import UserError
 
@@ -55,7 +56,7 @@ def _subject(method: str, split: Split, weights: Path | None, truncate: bool, sa
             if folder := card.results_folder(split.dataset):
                 say(f"using the result images in {folder}")
                 return Subject(card.name, Origin.AUTHORS_IMAGES, images=folder)
-            if card.network:
+            if card.network or card.name == RECOGNISING_METHOD:
                 raise
             command = f"derainbench data import-results {card.name} {split.dataset} PATH"
             raise UserError(f"{card.title} has no network here. To score its result images, run: {command}") from error

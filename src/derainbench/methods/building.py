@@ -23,8 +23,7 @@ _SAYS_LITTLE = (inspect.Parameter.empty, Any, object, list, dict)
 def build_network(card: Card, **overrides: Any) -> nn.Module:
     if card.network is None:
         raise UserError(f"{card.title} has no network here. {card.status}".strip())
-    if card.missing_package:
-        raise UserError(f"{card.title} needs an optional package. Run: {card.missing_package}")
+    check_packages(card)
     try:
         with _working_folder_importable():
             make = getattr(importlib.import_module(card.module), card.architecture)
@@ -34,6 +33,11 @@ def build_network(card: Card, **overrides: Any) -> nn.Module:
     if not isinstance(network, nn.Module):
         raise UserError(f"card '{card.name}': {card.network} is not a torch.nn.Module")
     return padded(network, card.multiple) if card.multiple else network
+
+
+def check_packages(card: Card) -> None:
+    if card.missing_package:
+        raise UserError(f"{card.title} needs an optional package. Run: {card.missing_package}")
 
 
 def described(error: Exception) -> str:

@@ -56,7 +56,7 @@ def _entries(content: Any, expected: State) -> Iterator[Entry]:
     needed = [name for name in expected if not name.endswith(_BATCH_COUNT)]
     # Older PyTorch kept no count of batches, and inference does not use it.
     counts = {name: tensor for name, tensor in expected.items() if name.endswith(_BATCH_COUNT)}
-    for place, group in _groups(content):
+    for place, group in tensor_groups(content):
         # From either end of the network, so that a file that lacks a tensor can still be told what it lacks.
         ends = needed[:1] + needed[-1:]
         prefixes = {name.removesuffix(end) for name in group for end in ends if name.endswith(end)}
@@ -66,7 +66,7 @@ def _entries(content: Any, expected: State) -> Iterator[Entry]:
             yield Entry((place + prefix).rstrip("/"), counts | own)
 
 
-def _groups(content: Any) -> Iterator[tuple[str, dict[str, Tensor]]]:
+def tensor_groups(content: Any) -> Iterator[tuple[str, dict[str, Tensor]]]:
     """The tensors that lie directly in each mapping, at any depth, with the keys that lead there."""
     waiting, seen = deque([("", content)]), set()
     while waiting:

@@ -15,6 +15,7 @@ from derainbench.methods.building import build_network
 from derainbench.methods.cards import Card
 from derainbench.methods.library import CardLibrary
 from derainbench.methods.pickles import read_pickled
+from derainbench.methods.recognising import RECOGNISING_METHOD, recognised_network
 from derainbench.methods.released_formats import read_released
 from derainbench.methods.state_dicts import fitting_entry
 from derainbench.methods.tensor_files import read_tensors
@@ -36,6 +37,10 @@ def load_method(path: Path, card: Card | None = None) -> tuple[Card, nn.Module]:
         content = _current_weights(content)
     if card is None:
         card = _recorded_card(path, record)
+    if card.name == RECOGNISING_METHOD:
+        found, network = recognised_network(card, path, read_pickled(path) if content is None else content)
+        _say("%s holds %s", path, found)
+        return card, network
     with torch.random.fork_rng(devices=[]):  # The initial values are replaced, so they take none of the caller's.
         card, network = _built_as_recorded(path, card, record) if record else (card, build_network(card))
     expected = network.state_dict()

@@ -28,7 +28,7 @@ def reflect_to_multiple(images: Tensor, multiple: int) -> Tensor:
 
 
 def on_any_batch(function: Callable[[Tensor], Tensor], batch: Tensor) -> Tensor:
-    """For FFTs and instance normalisation, which refuse an empty batch."""
+    """For FFTs, instance normalisation and pixel shuffles, which mishandle an empty batch."""
     if batch.shape[0]:
         return function(batch)
     return function(torch.cat([batch, batch.new_zeros(1, *batch.shape[1:])]))[:0]

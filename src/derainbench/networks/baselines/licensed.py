@@ -2,11 +2,19 @@
 
 from typing import Any
 
-from spandrel_extra_arches.architectures import MPRNet as mprnet_package
-from spandrel_extra_arches.architectures.Restormer import Restormer
 from torch import Tensor
 
-__all__ = ["MPRNet", "Restormer"]
+from derainbench.networks.baselines.deferred import torchvision_deferred
+from derainbench.ops.padding import on_any_batch
+
+with torchvision_deferred():
+    from spandrel_extra_arches.architectures import MPRNet as mprnet_package
+    from spandrel_extra_arches.architectures import Restormer as restormer_package
+
+
+class Restormer(restormer_package.Restormer):
+    def forward(self, images: Tensor) -> Tensor:
+        return on_any_batch(super().forward, images)
 
 
 class MPRNet(mprnet_package.MPRNet):
