@@ -6,5 +6,5 @@ licence: Unconfirmed.
 links:
   - https://github.com/human-analysis/spatially-adaptive-image-restoration
 status: >-
-  Only result images can be scored here. No code, weights or images were found, and the link could not be
-  read.
+  Only result images can be scored here. Its layers were never published, so a network built here would be a guess.
+  No code, weights or images were found, and the link could not be read.

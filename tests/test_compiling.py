@@ -29,7 +29,7 @@ def both_passes(module, inputs):
     leaves = [tensor.detach().requires_grad_() for tensor in inputs]
     output = module(*leaves)
     weights = torch.randn(output.shape, generator=torch.Generator().manual_seed(0))
-    parameters = [parameter for _, parameter in sorted(module.named_parameters())]
+    parameters = [parameter for _, parameter in sorted(module.named_parameters()) if parameter.requires_grad]
     gradients = torch.autograd.grad(output, [*leaves, *parameters], weights)
     return output, *gradients[: len(leaves)], torch.cat([gradient.flatten() for gradient in gradients])
 

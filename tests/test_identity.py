@@ -12,6 +12,7 @@ import pytest
 from pictures import own_set
 from processes import run
 
+from derainbench.methods.library import CardLibrary, load_card
 from derainbench.support.locations import PROJECT
 
 SOURCE = Path("copy/src/derainbench")
@@ -89,7 +90,7 @@ def edit(path, old, new):
 
 
 def family(name, runs):
-    return {run for run in runs if run.startswith(name)}
+    return {run for run in runs if run.startswith(name) and run != f"{name}-released"}
 
 
 def test_rewording_every_message_and_changing_every_annotation(renamed):
@@ -159,7 +160,10 @@ def test_a_part_renames_only_the_runs_that_use_it(renamed):
     edit("networks/multiples.py", "whole = pad(images)", "whole = pad(images) + 1")
     edit("training/losses.py", "0.25, 0.4, 0.25", "0.2, 0.5, 0.2")
     Path("models/start.pth").write_text("other numbers")
-    assert renamed() == {"mine-averaged", "mine-padded", "restormer", "mprnet", "mine-tuned"}
+    padded = {name for name in CardLibrary().names if (card := load_card(name)).multiple and card.recipe}
+    assert "mine-padded" in padded and renamed() == padded | {"mine-averaged", "mprnet", "mine-tuned"}
+    edit("networks/freqmamba_released.py", "nn.LeakyReLU(0.1)", "nn.LeakyReLU(0.2)")
+    assert renamed() == {"freqmamba-released"}
     edit("training/validation.py", "_CROP = 256", "_CROP = 128")
     edit("training/losses.py", "9e-4", "8e-4")
     assert renamed() == {"mine-best", "prenet"}

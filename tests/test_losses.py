@@ -35,6 +35,10 @@ def ssim(x, y):
     return np.mean([structural_similarity(a, b, **options) for a, b in zip(*padded, strict=True)])
 
 
+def eight_neighbours(images):
+    return ndimage.correlate(images, np.array([[[[-1, -1, -1], [-1, 8, -1], [-1, -1, -1]]]]), mode="constant")
+
+
 def phase(images):
     spectrum = np.fft.rfft2(images)
     return np.angle(np.where(abs(spectrum.imag) < 1e-9, spectrum.real + 0j, spectrum))
@@ -48,6 +52,7 @@ ORACLES = {
     "smooth_l1": lambda x, y: np.where(abs(x - y) < 1, (x - y) ** 2 / 2, abs(x - y) - 0.5).mean(),
     "charbonnier": charbonnier,
     "edge": lambda x, y: charbonnier(laplacian(x), laplacian(y)),
+    "laplacian": lambda x, y: charbonnier(eight_neighbours(x), eight_neighbours(y)),
     "ssim": lambda x, y: -ssim(x, y),
     "amplitude": lambda x, y: abs(abs(np.fft.rfft2(x)) - abs(np.fft.rfft2(y))).mean(),
     "phase": lambda x, y: abs(phase(x) - phase(y)).mean(),

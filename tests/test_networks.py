@@ -114,7 +114,7 @@ def test_a_batch_gives_each_image_its_own_result():
 
 def test_each_ablation_removes_parameters_or_a_loss_term():
     full = small_card("freqmamba")
-    variants = [small_card(name) for name in NAMES if name.startswith("freqmamba-")]
+    variants = [small_card(name) for name in NAMES if name.startswith("freqmamba-no-")]
     keys = {(tuple(build_network(card).state_dict()), tuple(card.recipe.loss.values())) for card in [full, *variants]}
     assert len(keys) == 8
 

@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 import torch
+from network_cases import NARROWED
 from pictures import save, scene
 
 from derainbench.datasets.pairs import Pair
@@ -26,8 +27,7 @@ NARROW = {
     "mambair": SHALLOW,
     "gsderainnet": {"depth": 4},
     "derainnet": {"width": 16},
-    "restormer": {"dim": 8, "num_blocks": [1, 1, 1, 1], "num_refinement_blocks": 1},
-    "mprnet": {"n_feat": 8, "scale_unetfeats": 4, "scale_orsnetfeats": 4, "num_cab": 1},
+    **NARROWED,
 }
 LIBRARY = CardLibrary()
 TRAINABLE = [name for name in LIBRARY.names if LIBRARY.card(name).recipe]

@@ -127,6 +127,23 @@ def zero_dce(network, dark, _):
     return spatial + 5 * colour + 10 * exposure + 200 * variation
 
 
+@oracle_of("ir-sde")
+def ir_sde(network, rainy, clean):
+    steps, settled = network.sampling_steps, 10 / 255
+    with torch.random.fork_rng(devices=[]):  # The loss will make the same two draws.
+        t, noise = torch.randint(1, steps + 1, (len(rainy),)).numpy(), torch.randn(rainy.shape, dtype=torch.float64)
+    f = np.cos((np.arange(steps + 2) / (steps + 2) + 0.008) / 1.008 * np.pi / 2) ** 2
+    thetas = 1 - f[1:] / f[0]
+    sums = np.cumsum(thetas) - thetas[0]
+    dt, at = -np.log(0.005) / sums[-1], t[:, None, None, None]
+    a, b, c = (np.exp(-rate * dt) for rate in (thetas[at], sums[at], sums[at - 1]))
+    deviation = settled * np.sqrt(1 - b**2)
+    x = rainy + (clean - rainy) * b + deviation * noise.numpy()
+    predicted = through(network.predictor, x - rainy, rainy, t)
+    stepped = x - (thetas[at] * (rainy - x) + 2 * settled**2 * thetas[at] * predicted / deviation) * dt
+    return abs(stepped - rainy - (a * (1 - c**2) * (x - rainy) + c * (1 - a**2) * (clean - rainy)) / (1 - b**2)).mean()
+
+
 @pytest.mark.parametrize("name", ORACLES)
 def test_the_loss_is_its_authors_formula(name):
     network = small_network(name).double()
@@ -135,7 +152,7 @@ def test_the_loss_is_its_authors_formula(name):
             torch.nn.init.kaiming_normal_(weight)
     images, target = torch.rand(2, 2, 3, 32, 48, dtype=torch.float64) * torch.tensor([0.4, 0.7, 1]).view(3, 1, 1)
     images = images**3
-    tolerance = 1e-6 if name == "derainnet" else 1e-10  # Its guided filter works in float32.
+    tolerance = 1e-6 if name in ("derainnet", "ir-sde") else 1e-10  # A filter and a schedule are in float32.
     expected = ORACLES[name](network, images.numpy(), target.numpy())
     assert network.own_loss(images, target).item() == pytest.approx(expected, rel=tolerance)
 

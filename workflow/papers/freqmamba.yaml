@@ -53,6 +53,8 @@ tables:
           and FreqMamba state 1,800.
       - rows: [DerainNet, RESCAN, Restormer, Fourmer, IR-SDE]
         text: The printed parameter count disagrees with the authors' released model.
+      - rows: [IR-SDE]
+        text: The measured GFLOPs are those of all 100 sampling steps.
       - text: >-
           Parameters and GFLOPs are those of the full-size networks. The field's "GFLOPs" are multiply-accumulates
           of convolutions and matrix products. They are measured at 256 x 256; the paper states no size.

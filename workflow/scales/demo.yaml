@@ -6,6 +6,16 @@ further_tests: *demo_sets
 photos: demo-rain
 timing_seconds: 0.1
 max_pixels: 1e6
+skip_training: &large
+  aecr-net: &slow too slow for the demo
+  freqmamba-released: *slow
+  ir-sde: *slow
+  msbdn: *slow
+  mspfn: *slow
+  nafnet: *slow
+  snr-aware: *slow
+  vmambair: *slow
+skip_cost: *large
 overrides:
   freqmamba:
     arguments: {width: 16, blocks: [1, 0, 0, 1, 0, 0, 1]}

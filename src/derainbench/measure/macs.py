@@ -23,6 +23,7 @@ _NEGLIGIBLE = """
     var where zeros_like unflatten lift_fresh detach mT numpy_T alias resolve_conj resolve_neg
     linalg_vector_norm hardtanh hardswish elu mish view_as view_as_real view_as_complex tile roll
     adaptive_max_pool2d ge le eq ne sign round floor masked_fill zero_ empty_like full_like type_as argmax topk
+    linspace randn
 """.split()  # noqa: SIM905
 _DENSE = ("conv", "linear", "addmm", "bmm", "matmul", "einsum", "attention")
 _KINDS = ("fft", "scan", "wavelet", "pool")
@@ -91,6 +92,8 @@ def _handlers() -> dict[str, Callable[..., Any]]:
         "aten::fft_ifft2": fft(0, complex_input=True),
         "aten::scaled_dot_product_attention": attention,
         "derainbench::selective_scan": scan,
+        # NAFNet's, at the five that fvcore counts for PyTorch's own.
+        "prim::PythonOp.LayerNormFunction": lambda inputs, _: Counter(layer_norm=5 * math.prod(_shape(inputs[0]))),
         "prim::PythonOp.HaarPackets": lambda inputs, _: Counter(wavelet=2 * math.prod(_shape(inputs[0]))),
     }
 

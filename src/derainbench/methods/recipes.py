@@ -8,7 +8,9 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, field_
 from derainbench.support.schema import OneOrMore, Schema
 
 MAX_SEED = 2**32 - 1
-LossTerm = Literal["l1", "mse", "rmse", "psnr", "smooth_l1", "charbonnier", "edge", "ssim", "amplitude", "phase", "own"]
+LossTerm = Literal[
+    "l1", "mse", "rmse", "psnr", "smooth_l1", "charbonnier", "edge", "laplacian", "ssim", "amplitude", "phase", "own"
+]
 Precision = Literal["float32", "bfloat16"]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 Share = Annotated[float, Field(ge=0, lt=1)]

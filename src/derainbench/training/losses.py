@@ -44,6 +44,12 @@ def edge(output: Tensor, target: Tensor) -> Tensor:
     return charbonnier(difference, _blur(coarse, taps, "replicate"))
 
 
+def laplacian(output: Tensor, target: Tensor) -> Tensor:
+    """Charbonnier loss on each value's difference from its eight neighbours, as in MSPFN."""
+    difference = output - target
+    return charbonnier(9 * difference, 9 * functional.avg_pool2d(difference, 3, stride=1, padding=1))
+
+
 def negative_ssim(output: Tensor, target: Tensor) -> Tensor:
     """With zero padding, as in PReNet's training. Scores use `metrics.fidelity`."""
     taps = torch.softmax(-(torch.arange(-5.0, 6.0) ** 2) / (2 * 1.5**2), dim=0)
@@ -68,6 +74,7 @@ LOSS_TERMS: dict[str, Callable[[Tensor, Tensor], Tensor | dict[str, Tensor]]] = 
     "smooth_l1": functional.smooth_l1_loss,
     "charbonnier": charbonnier,
     "edge": edge,
+    "laplacian": laplacian,
     "ssim": negative_ssim,
     "amplitude": spectrum_distances,
     "phase": spectrum_distances,
