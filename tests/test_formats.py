@@ -16,6 +16,10 @@ from derainbench.methods.tiling import Restorer
 from derainbench.methods.weights import load_method
 from derainbench.metrics.fidelity import psnr
 from derainbench.plan.jobs import read_job_record
+from derainbench.report.exports import write_exports
+from derainbench.report.folder import open_results
+from derainbench.report.results import read_results
+from derainbench.report.tables import write_table
 from derainbench.support.errors import UserError
 from derainbench.support.locations import PROJECT
 from derainbench.support.tidy import read_csv
@@ -61,12 +65,13 @@ def test_a_later_format_is_refused_by_name():
         read_dataset(folder, "b")
 
 
-def test_the_recorded_tables_follow_from_the_recorded_scores(cli):
+def test_the_recorded_tables_follow_from_the_recorded_scores():
     recorded = PROJECT / "results" / "recorded"
-    cli("report", recorded, "-o", "rebuilt")
-    for path in recorded.glob("tables/*"):
-        assert Path("rebuilt/tables", path.name).read_text() == path.read_text()
-    for name in ("cells.csv", "claims.csv", "means.csv", "costs.csv"):
-        stored = pd.read_csv(recorded / name)
-        pd.testing.assert_frame_equal(pd.read_csv(Path("rebuilt", name))[stored.columns], stored)
-    assert "of 345" in Path("rebuilt/report.html").read_text()
+    results, ledger = read_results(recorded), open_results(Path("rebuilt"))
+    write_exports(results, ledger)
+    for name in results.record.tables:
+        write_table(results, name, ledger)
+    for path in [*recorded.glob("tables/*"), recorded / "metrics.json"]:
+        assert Path("rebuilt", path.relative_to(recorded)).read_text() == path.read_text()
+    for name in ("cells.csv", "claims.csv", "means.csv", "costs.csv", "curves.csv"):
+        pd.testing.assert_frame_equal(pd.read_csv(Path("rebuilt", name)), pd.read_csv(recorded / name))

@@ -89,17 +89,19 @@ def test_an_ablation_gives_mean_spread_and_a_paired_test(results):
     assert low < mean < high and mean == pytest.approx(statistics.mean(ablated) - statistics.mean(full), abs=0.005)
     [claim] = [row for row in read_csv(results / "claims.csv") if (row["table"], row["metric"]) == ("ablation", "psnr")]
     assert [float(claim["ci_low"]), float(claim["ci_high"])] == pytest.approx([-high, -low], abs=0.005)
+    ordinary = "supported" if high < 0 else "contradicted" if low > 0 else "unresolved"
+    assert (claim["kind"], claim["evidence"], claim["verdict"], claim["trend"]) == ("comparison", "proxy", ordinary, "")
     for name in ("tables/mine_ablation.tex", "tables/mine_ablation.md", "report.html"):
-        text = (results / name).read_text()
+        text = (results / name).read_text().replace("$\\pm$", "±").replace("$-$", "-").replace("\N{MINUS SIGN}", "-")
         assert f"{found[0]:.2f} ± {found[1]:.2f}" in text and f"{low:+.2f}, {high:+.2f}" in text
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with booktabs and adjustbox")
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with booktabs")
 def test_the_tables_compile_in_latex(results):
     inputs = "".join(rf"\input{{{path}}}" for path in results.glob("tables/*.tex"))
     write(
         "all.tex",
-        rf"\documentclass{{article}}\usepackage{{booktabs,adjustbox}}\begin{{document}}{inputs}\end{{document}}",
+        rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{inputs}\end{{document}}",
     )
     subprocess.run(["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"], check=True)
 
@@ -108,7 +110,10 @@ def test_the_results_rebuild_without_the_paper_file_or_the_data(results, cli):
     for folder in ("papers", "models", "data"):
         shutil.rmtree(folder)
     cli("report", results, "-o", "again")
-    for name in ("cells.csv", "claims.csv", "tables/mine_main.tex", "tables/mine_ablation.tex"):
+    again, first = (pd.read_csv(Path(folder, "cells.csv")) for folder in ("again", results))
+    assert set(again.pop("scores").dropna()) == {"scores.csv", "costs.csv"} and again.pop("runs").isna().all()
+    pd.testing.assert_frame_equal(again, first[again.columns])
+    for name in ("claims.csv", "tables/mine_main.tex", "tables/mine_ablation.tex"):
         assert Path("again", name).read_text() == (results / name).read_text()
 
 
@@ -172,3 +177,11 @@ def test_a_mistake_names_the_file_and_the_cause(change, cause):
     write("papers/my paper.yaml", json.dumps({"tables": {"1": table}}))
     with pytest.raises(UserError, match=rf"my paper\.yaml.*{cause}"):
         Plan({"tables": "my_paper"})
+
+
+def test_a_headline_must_name_a_score_of_the_papers_method():
+    table = {"protocol": "y", "metrics": "psnr", "datasets": ["rain100l"], "rows": ["input"]}
+    paper = {"method": "prenet", "headline": {"table": 1, "dataset": "rain100l"}, "tables": {"1": table}}
+    write("papers/mine.yaml", json.dumps(paper))
+    with pytest.raises(UserError, match=r"mine\.yaml: 'headline'"):
+        Plan({"tables": "mine"})

@@ -6,7 +6,6 @@ from pathlib import Path
 import pytest
 from jobs import run_jobs
 
-from derainbench.support.locations import PROJECT
 from derainbench.support.ownership import LEDGER_FILE, Ledger, NotOurs
 
 VERSION_1 = Path(__file__).parent / "formats" / "1"
@@ -71,20 +70,13 @@ def test_report_runs_again_over_its_output_and_in_a_folder_of_version_1(cli):
     assert Path("old/record.json").read_bytes() == (VERSION_1 / "record.json").read_bytes()
 
 
-def test_the_committed_record_gains_only_its_page(cli):
-    recorded = shutil.copytree(
-        PROJECT / "results/recorded",
-        Path("results/recorded"),
-        ignore=shutil.ignore_patterns("report.html", LEDGER_FILE),
-    )
-    before = contents(recorded)
-    cli("report", recorded)
+def test_the_committed_record_takes_no_other_results(cli):
+    before = contents(recorded := shutil.copytree(VERSION_1, Path("results/recorded")))
     assert "another run" in cli("report", VERSION_1, "-o", recorded, fails=True)
+    cli("report", recorded)
     after = contents(recorded)
-    assert before.items() < after.items() and {path.name for path in after.keys() - before} == {
-        "report.html",
-        LEDGER_FILE,
-    }
+    assert before.items() < after.items()
+    assert {path.name for path in after.keys() - before} == {"report.html", LEDGER_FILE}
 
 
 def test_the_workflow_clears_its_outdated_tables_and_no_others(cli):

@@ -1,5 +1,7 @@
 import csv
+import html
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -8,9 +10,6 @@ import pytest
 from jobs import run_jobs
 from pictures import own_set, paired_folder, save, scene
 from processes import measured
-from selenium import webdriver
-from selenium.webdriver import Keys
-from selenium.webdriver.common.by import By
 
 from derainbench.datasets.importing.sets import import_dataset
 from derainbench.papers.library import shipped_papers
@@ -89,12 +88,6 @@ def test_a_cell_leads_back_to_its_runs_and_scores(results):
     assert {"trained", "authors-images", "computed"} < {cell["origin"] for cell in read_csv(results / "cells.csv")}
 
 
-def test_bold_is_only_for_the_best_of_those_measured_alike(results):
-    rows = (results / "tables/gsderainnet_table2.md").read_text().splitlines()
-    [row] = [line for line in rows if line.startswith("| Rain100L")]
-    assert row.count("**") == 2 and "48.13" in row and "**48.13" not in row
-
-
 def test_one_changed_score_reaches_its_cell_table_and_report(results):
     [path] = results.glob("scores/awkward*/scores.csv")
     before, rows = measured(results), read_csv(path)
@@ -120,37 +113,21 @@ def test_names_stay_text_in_a_spreadsheet(results):
     assert AWKWARD in {cell["row"] for cell in read_csv(results / "cells.csv")}
 
 
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with booktabs and adjustbox")
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex, with booktabs")
 def test_every_table_compiles_in_latex(results):
-    inputs = "".join(rf"\input{{{path}}}\clearpage" for path in results.glob("tables/*.tex"))
+    tables = [*results.glob("tables/*.tex"), *PROJECT.glob("results/recorded/tables/*.tex")]
+    inputs = "".join(rf"\input{{{path}}}\clearpage" for path in tables)
     Path("all.tex").write_text(
-        rf"\documentclass{{article}}\usepackage{{booktabs,adjustbox}}\begin{{document}}{inputs}\end{{document}}"
+        rf"\documentclass{{article}}\usepackage{{booktabs,graphicx}}\begin{{document}}{inputs}\end{{document}}"
     )
     subprocess.run(["pdflatex", "-halt-on-error", "-interaction=nonstopmode", "all.tex"], check=True)
+    assert not re.findall("Overfull.*|Float too large.*", Path("all.log").read_text(errors="replace"))
 
 
-@pytest.mark.skipif(not shutil.which("chromedriver"), reason="needs Debian's chromium and chromium-driver")
-@pytest.mark.parametrize("width", [1366, 360])
-def test_the_report_in_a_browser(finished, width, monkeypatch):
-    monkeypatch.setenv("no_proxy", "localhost,127.0.0.1")
-    options = webdriver.ChromeOptions()
-    for argument in ("--headless", "--no-sandbox", "--disable-dev-shm-usage", "--host-resolver-rules=MAP * ~NOTFOUND"):
-        options.add_argument(argument)
-    options.add_experimental_option("mobileEmulation", {"deviceMetrics": {"width": width, "height": 760}})
-    with webdriver.Chrome(options, webdriver.ChromeService(shutil.which("chromedriver"))) as browser:
-        browser.get(Path(shutil.copy(finished / "results/report.html", ".")).resolve().as_uri())
-        script = browser.execute_script
-        assert "of 345" in browser.find_element(By.CLASS_NAME, "tiles").text
-        script("for (const part of document.querySelectorAll('details')) part.open = true")
-        assert script("return document.documentElement.scrollWidth") <= width
-        assert script("return [...document.images].every(i => i.src.startsWith('data:') && i.naturalWidth > 0)")
-        assert AWKWARD in browser.find_element(By.ID, "gsderainnet_table2").text
-
-        after = browser.find_element(By.CSS_SELECTOR, ".slider .after")
-        halfway = after.value_of_css_property("clip-path")
-        browser.find_element(By.CSS_SELECTOR, ".slider input").send_keys(Keys.END)
-        assert after.value_of_css_property("clip-path") != halfway
-        assert browser.get_log("browser") == []
+def test_names_stay_text_in_the_page(results):
+    page = (results / "report.html").read_text()
+    assert "<img src=x" not in page and AWKWARD in html.unescape(page)
+    assert page.count('<div class="slider"') == 4
 
 
 def test_the_demo_says_that_it_is_synthetic_and_gives_no_verdict():

@@ -1,6 +1,7 @@
 # docs/own-tables.md describes the keys. Labels are those of published.csv.
 title: FreqMamba
 method: freqmamba
+headline: {table: 1, dataset: Rain100L}
 audited: true
 published: published.csv
 inferred_sizes: {freqmamba: its width was inferred from the printed parameter count}
@@ -56,8 +57,8 @@ tables:
       - rows: [IR-SDE]
         text: The measured GFLOPs are those of all 100 sampling steps.
       - text: >-
-          Parameters and GFLOPs are those of the full-size networks. The field's "GFLOPs" are multiply-accumulates
-          of convolutions and matrix products. They are measured at 256 x 256; the paper states no size.
+          The field's GFLOPs are multiply-accumulates of convolutions and matrix products. They are counted at
+          256 x 256; the paper states no size.
 
   2:
     title: components

@@ -1,11 +1,12 @@
 # docs/own-tables.md describes the keys. Labels are those of published.csv.
 title: GSDerainNet
 method: gsderainnet
+headline: {table: 2, dataset: Rain1400}  # the test half of the set that it trains on
 audited: true
 published: published.csv
 flat_pass_band:
-  text: the {dimensions}-D GS filter has a flat pass band at sigma {sigma} and s {s}
-  overshoot: 0.05  # the ripple that the paper's section 3.1 allows
+  text: the GS filter has a flat pass band
+  ripple: 0.05  # what the paper's section 3.1 allows
   sigma: 10
   s: [8, 16, 32, 64]  # the paper never states s
 
@@ -92,7 +93,7 @@ tables:
     footnotes:
       - text: >-
           Measured: the filter alone, per image, each in its fastest implementation here. The paper's text suggests
-          that its times include the network, on other hardware, so only the order is comparable.
+          that its times include the network, on other hardware. So these times cannot confirm or refute its own.
 
   sigma_sweep:
     title: sweep of sigma, on validation scenes

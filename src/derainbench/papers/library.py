@@ -21,9 +21,17 @@ _Key = Annotated[Name, Field(pattern=r"^[\w-]+$")]  # it becomes part of file na
 
 class FlatPassBand(Schema):
     text: str
-    overshoot: float
+    ripple: float  # how far the gain may rise anywhere, or fall up to half the cut-off
     sigma: int
     s: list[int]
+
+
+class Headline(Schema):
+    """The score of its own method for which a paper is known."""
+
+    table: str
+    dataset: str
+    metric: Name = "psnr"
 
 
 class PaperFacts(Schema):
@@ -31,6 +39,7 @@ class PaperFacts(Schema):
 
     title: str
     method: Name | None = None  # its own
+    headline: Headline | None = None  # by default, its method's first score
     # Checks another's paper: a scale may add test sets, stand in for a training set, and measure a row in several ways.
     audited: bool = False
     size_tolerance: float = 0.05  # of printed sizes: relative, and widened to the last printed digit
@@ -100,8 +109,16 @@ def _read_paper(path: Path) -> Paper:
                 raise UserError(f"{path}, figure {number}: {unknown_name('table', table, tables)}")
         if any(figure.name == table.name for table in tables.values()):
             raise UserError(f"{path}: '{number}' names both a table and a figure")
+    if (headline := file.headline) and not _holds(tables.get(headline.table), headline, file.method):
+        raise UserError(f"{path}: 'headline' must name a table with a row for 'method', and its data set and metric")
     facts = PaperFacts(**file.model_dump(include=set(PaperFacts.model_fields)))
     return Paper(name, path, facts, tables, figures)
+
+
+def _holds(table: Table | None, headline: Headline, method: str | None) -> bool:
+    if table is None:
+        return False
+    return method in table.methods and headline.dataset in table.datasets and headline.metric in table.metrics
 
 
 def _printed_values(path: Path, paper: str) -> dict[str, Any]:

@@ -147,6 +147,22 @@ class Table(Schema):
         rivals = [label for label in self.rows if label != self.ablation_of]
         return Lead(row=self.ablation_of, rivals=rivals, metrics=[m for m in self.metrics if m not in COST_METRICS])
 
+    @property
+    def has_costs(self) -> bool:
+        return any(metric in COST_METRICS for metric in self.metrics)
+
+    def column(self, label: str) -> Column | None:
+        """None for a set that a scale has added. Validation scenes are labelled after whatever was trained on."""
+        return next(iter(self.datasets.values())) if self.kind == "validation" else self.datasets.get(label)
+
+    def label_of(self, method: str | None) -> str:
+        """Of its first row."""
+        return next(label for label, row in self.rows.items() if row.method == method)
+
+    def asks_for(self, row: str, origin: Origin) -> bool:
+        """Whether the row is about the very weights or images that were released."""
+        return self.authors_truncation or (row in self.rows and self.rows[row].origin is origin)
+
     def printed(self, row: str, dataset: str, metric: str) -> str:
         """Empty if the paper prints nothing there."""
         return self.published.get(row, {}).get(dataset, {}).get(metric, "")

@@ -2,9 +2,13 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from derainbench.datasets.naming import scene_key
 from derainbench.datasets.pairs import Pair
+from derainbench.images import read_image
 from derainbench.measure.evaluation import sample_pairs
+from derainbench.measure.subjects import Subject
 from derainbench.methods.origins import Origin
 from derainbench.papers.figures import Draw, FigureSpec
 from derainbench.papers.tables import Row, Table
@@ -16,18 +20,30 @@ from derainbench.support.errors import UserError, some_of
 
 
 @dataclass(frozen=True)
+class Panel:
+    label: str
+    subject: Subject
+    evaluation: Evaluation | None = None  # has saved its results for the sample images
+
+    def result(self, images: ScoredImages, pair: Pair) -> np.ndarray:
+        if self.evaluation and pair in sample_pairs(images.pairs):
+            return read_image(self.evaluation.samples / f"{pair.name}.png")
+        return np.rint(self.subject.producer(images.split)(pair, pair.read()[0])).astype(np.uint8)
+
+
+@dataclass(frozen=True)
 class PlannedFigure:
     spec: FigureSpec
     table: Table | None = None
     images: ScoredImages | None = None
     pairs: tuple[Pair, ...] = ()  # those that it can show
-    panels: tuple[tuple[str, Evaluation], ...] = ()
+    panels: tuple[Panel, ...] = ()
     timing: Scoring | None = None
     reason: str = ""  # why it cannot be drawn
 
     @property
     def jobs(self) -> list[Job]:
-        return [*(evaluation for _, evaluation in self.panels), *([self.timing] if self.timing else [])]
+        return [job for job in (*(panel.evaluation for panel in self.panels), self.timing) if job]
 
     @property
     def obstacle(self) -> str:
@@ -58,7 +74,8 @@ def plan_figure(
         label, row = _as_in_table(panel, table, measurements)
         ways = measurements.of_scores(table, row, images, training, with_biqi)
         if ways := [way for way in ways if way.origin is Origin.TRAINED or not spec.draw.looks_inside_networks]:
-            panels.append((label, ways[0].evaluations[0]))
+            evaluation = ways[0].evaluations[0]
+            panels.append(Panel(label, evaluation.subject, evaluation))
         elif panel in spec.methods:
             return PlannedFigure(spec, reason=f"it needs {label}, which was not measured")
     return replace(figure, panels=tuple(panels))

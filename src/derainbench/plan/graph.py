@@ -1,8 +1,9 @@
 """The whole plan of a scale: its cells and figures, and the jobs that they need."""
 
+import shlex
 from collections.abc import Iterable, Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from derainbench.datasets.obtaining import import_command
 from derainbench.papers.figures import FigureSpec
@@ -17,6 +18,17 @@ from derainbench.plan.methods import scale_methods
 from derainbench.plan.remedies import supply_command
 from derainbench.plan.settings import load_settings
 from derainbench.support.errors import UserError
+
+
+class Costs(NamedTuple):
+    """By method, the job that counts its network."""
+
+    full_size: dict[str, Job]
+    as_trained: dict[str, Job]
+
+    @property
+    def jobs(self) -> list[Job]:
+        return [*self.full_size.values(), *self.as_trained.values()]
 
 
 class Plan:
@@ -48,22 +60,28 @@ class Plan:
     def all_cells(self) -> list[PlannedCell]:
         return [cell for cells in self.cells.values() for cell in cells]
 
-    @cached_property
-    def full_size_costs(self) -> dict[str, Job]:
-        """By method of the main tables, of its network as published."""
-        return self._costs(cell.method for cell in self._compared_cells if not cell.longer_run_of)
+    @property
+    def command(self) -> str:
+        """The one that runs this scale."""
+        words = ["derainbench", "reproduce", "--scale", self.settings.scale_argument]
+        if self.settings.tables:
+            words += ["--config", f"tables={','.join(self.settings.tables)}"]
+        return shlex.join(words)
 
     @cached_property
-    def trained_costs(self) -> dict[str, Job]:
-        """And of its network as this scale trains it."""
-        trained = (cell.method for cell in self._compared_cells if cell.measurement and cell.measurement.trainings)
-        return self._costs(trained, as_trained=True)
+    def costs(self) -> Costs:
+        """Of the methods in the main tables."""
+        return self._costs_of([cell for cell in self.all_cells if cell.table.open or _prints_sizes(cell.table)])
+
+    def costs_beside(self, table: str) -> Costs:
+        """Those that a table needs to put each score beside the size of its network."""
+        return self._costs_of(self.cells[table] if _prints_sizes(self.tables[table]) else [])
 
     @cached_property
     def jobs(self) -> list[Job]:
         """Each after those that it needs."""
         jobs = [*jobs_of(self.all_cells), *(job for figure in self.figures for job in figure.jobs)]
-        jobs += [*self.full_size_costs.values(), *self.trained_costs.values()]
+        jobs += self.costs.jobs
         return distinct_jobs([*(needed for job in jobs for needed in job.needs), *jobs])
 
     def missing_data(self) -> list[str]:
@@ -79,9 +97,11 @@ class Plan:
                     commands.add(import_command("biqi"))
         return sorted(commands)
 
-    @property
-    def _compared_cells(self) -> list[PlannedCell]:
-        return [cell for cell in self.all_cells if cell.table.open]
+    def _costs_of(self, cells: list[PlannedCell]) -> Costs:
+        trained = (cell.method for cell in cells if cell.measurement and cell.measurement.trainings)
+        return Costs(
+            self._costs(cell.method for cell in cells if not cell.longer_run_of), self._costs(trained, as_trained=True)
+        )
 
     def _costs(self, names: Iterable[str], as_trained: bool = False) -> dict[str, Job]:
         costs = {name: self._measurements.of_cost(name, as_trained) for name in dict.fromkeys(names)}
@@ -100,6 +120,10 @@ class Plan:
         if spec.table is None:
             return PlannedFigure(spec)
         return plan_figure(spec, tables[spec.table], self._columns_of(tables[spec.table]), self._measurements)
+
+
+def _prints_sizes(table: Table) -> bool:
+    return table.audited and table.has_costs
 
 
 def jobs_of(cells: Iterable[PlannedCell]) -> list[Job]:

@@ -1,12 +1,12 @@
 """The files at the top of a results folder."""
 
-import dataclasses
 import math
 from typing import Any
 
 from derainbench.report.cells import Cell, fill_cells
-from derainbench.report.claims import Claim, judge_claims
-from derainbench.report.record import RECORD_FILE, SCORES_FILE, Record
+from derainbench.report.claims import judge_claims
+from derainbench.report.claims.claim import CLAIM_COLUMNS
+from derainbench.report.record import COSTS_FILE, RECORD_FILE, SCORES_FILE, Record
 from derainbench.report.results import LABEL_COLUMNS, SCORE_COLUMNS, Results
 from derainbench.support.files import json_text
 from derainbench.support.ownership import Ledger
@@ -26,13 +26,13 @@ def write_sources(results: Results, ledger: Ledger) -> None:
 
 def write_exports(results: Results, ledger: Ledger) -> None:
     record, cells = results.record, fill_cells(results)
-    lines = [cell.csv_line() for cell in cells]
-    claims = map(dataclasses.asdict, judge_claims(cells, record))
+    lines = [cell.csv_line(ledger.folder) for cell in cells]
+    claims = map(vars, judge_claims(cells, record))
     texts = {
         "cells.csv": csv_text(list(lines[0]), lines),
-        "claims.csv": csv_text([field.name for field in dataclasses.fields(Claim)], claims),
+        "claims.csv": csv_text(CLAIM_COLUMNS, claims),
         "means.csv": csv_text(_MEAN_COLUMNS, _means(results)),
-        "costs.csv": csv_text(COST_COLUMNS + MACHINE_COLUMNS, cost_rows(record)),
+        COSTS_FILE: csv_text(COST_COLUMNS + MACHINE_COLUMNS, cost_rows(record)),
         "metrics.json": json_text(_headline_scores(cells, record)),
         "curves.csv": csv_text(_CURVE_COLUMNS, _curves(record)),
     }

@@ -5,7 +5,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from derainbench.papers.library import shipped_papers
-from derainbench.report.record import RECORD_FILE, SCORES_FILE
+from derainbench.report.record import COSTS_FILE, RECORD_FILE, SCORES_FILE
 from derainbench.support.errors import UserError
 from derainbench.support.files import read_json
 from derainbench.support.locations import is_recorded
@@ -13,9 +13,13 @@ from derainbench.support.ownership import Ledger
 
 PAGE = "report.html"
 STAMPS = ".stamps"
-EXPORTS = ("cells.csv", "claims.csv", "means.csv", "costs.csv", "metrics.json", "curves.csv")
+EXPORTS = ("cells.csv", "claims.csv", "means.csv", COSTS_FILE, "metrics.json", "curves.csv")
 SOURCES = (SCORES_FILE, RECORD_FILE)
-OVERVIEW_FIGURES = ("training_curves", "quality_against_cost", "published_against_measured")
+OVERVIEW_FIGURES = {
+    "published_against_measured": "Each printed value against its measurement, by grade. The furthest off are named.",
+    "quality_against_cost": "Each score against the operations of the network that earned it.",
+    "training_curves": "Validation PSNR during training, for one seed of each method.",
+}
 TABLE_FORMATS = ("csv", "md", "tex")
 
 

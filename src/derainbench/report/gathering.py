@@ -6,8 +6,8 @@ import pandas as pd
 
 from derainbench.measure.evaluation import MEASURED_COLUMNS
 from derainbench.plan.cells import PlannedCell
-from derainbench.plan.graph import Plan, distinct_jobs, jobs_of
-from derainbench.plan.jobs import Costing, Evaluation, Job, Scoring, Training, read_job_record
+from derainbench.plan.graph import Costs, Plan, distinct_jobs, jobs_of
+from derainbench.plan.jobs import Costing, Evaluation, Scoring, Training, read_job_record
 from derainbench.report.labelling import as_failed, cell_facts, file_of, image_facts, images_key, series_of
 from derainbench.report.record import FORMAT, CellFacts, FigureFacts, Record, RunFacts
 from derainbench.report.results import LABEL_COLUMNS, SCORE_COLUMNS, Results, read_scores
@@ -23,34 +23,24 @@ def gather_all(plan: Plan, digests: dict[str, str]) -> Results:
         figure.spec.name: FigureFacts(heading=figure.spec.heading, caption=figure.spec.caption, reason=figure.obstacle)
         for figure in plan.figures
     }
-    full_size, trained = (
-        {method: job for method, job in costs.items() if not job.failure}
-        for costs in (plan.full_size_costs, plan.trained_costs)
-    )
-    return _gather(
-        plan,
-        plan.all_cells,
-        [*full_size.values(), *trained.values()],
-        digests=digests,
-        figures=figures,
-        full_size_costs={method: file_of(job) for method, job in full_size.items()},
-        trained_costs={method: file_of(job) for method, job in trained.items()},
-    )
+    return _gather(plan, plan.all_cells, plan.costs, digests=digests, figures=figures)
 
 
 def gather_table(plan: Plan, name: str, digest: str) -> Results:
-    return _gather(plan, plan.cells[name], [], digests={name: digest})
+    return _gather(plan, plan.cells[name], plan.costs_beside(name), digests={name: digest})
 
 
-def _gather(plan: Plan, cells: list[PlannedCell], costings: list[Job], **more: Any) -> Results:
+def _gather(plan: Plan, cells: list[PlannedCell], costs: Costs, **more: Any) -> Results:
+    full_size, trained = ({method: job for method, job in each.items() if not job.failure} for each in costs)
     measured = [cell for cell in cells if cell.measurement and not cell.measurement.failure]
-    jobs = distinct_jobs([*jobs_of(measured), *costings])
+    jobs = distinct_jobs([*jobs_of(measured), *full_size.values(), *trained.values()])
     scorings = [job for job in jobs if isinstance(job, Scoring)]
     written = {job.name: read_job_record(job.record if isinstance(job, Scoring) else job.output) for job in jobs}
     trainings = distinct_jobs(needed for job in scorings for needed in job.needs)
     record = Record(
         format=FORMAT,
         **plan.settings.model_dump(include={"scale", "description", "synthetic"}),
+        command=plan.command,
         provenance=provenance(),
         papers={name: paper.facts for name, paper in plan.papers.items()},
         tables={cell.table.name: cell.table for cell in cells},
@@ -59,6 +49,8 @@ def _gather(plan: Plan, cells: list[PlannedCell], costings: list[Job], **more: A
         images={images_key(job.images): image_facts(job.images) for job in scorings},
         costs={file_of(job): written[job.name] for job in jobs if isinstance(job, Costing)},
         commits={file_of(job): written[job.name]["provenance"]["commit"] for job in jobs},
+        full_size_costs={method: file_of(job) for method, job in full_size.items()},
+        trained_costs={method: file_of(job) for method, job in trained.items()},
         **more,
     )
     return Results(record, _labelled_scores(measured, scorings))
@@ -71,9 +63,8 @@ def _cell_facts(cell: PlannedCell, written: dict[str, dict[str, Any]]) -> CellFa
     if failure := cell.measurement.failure:
         return as_failed(facts, failure)
     first = cell.measurement.jobs[0]
-    if isinstance(first, Evaluation) and (tiled := written[first.name]["tiled"]):
-        note = f"{len(tiled)} of {len(first.images.pairs)} images restored in tiles"
-        return facts.model_copy(update={"notes": (*facts.notes, note)})
+    if isinstance(first, Evaluation):
+        return facts.model_copy(update={"tiled": len(written[first.name]["tiled"])})
     return facts
 
 

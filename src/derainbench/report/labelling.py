@@ -1,12 +1,13 @@
 """What a cell says besides its value. It follows from the plan alone, and joins the values when they are gathered."""
 
+from pathlib import Path
+
 from derainbench.datasets.editions import edition_label
-from derainbench.datasets.store import title
 from derainbench.measure.seen import leaky_note
 from derainbench.methods.origins import Origin
 from derainbench.plan.cells import PlannedCell
 from derainbench.plan.images import ScoredImages
-from derainbench.plan.jobs import Evaluation, Job, Scoring, Training
+from derainbench.plan.jobs import Evaluation, Job, Scoring
 from derainbench.report.record import CellFacts, ImageFacts
 
 
@@ -24,7 +25,9 @@ def images_key(images: ScoredImages) -> str:
 
 
 def image_facts(images: ScoredImages) -> ImageFacts:
-    return ImageFacts(title=images.title, count=len(images.pairs), digest=images.digest, edition=images.edition)
+    return ImageFacts(
+        title=images.title, count=len(images.pairs), digest=images.digest, edition=images.edition, left_out=images.note
+    )
 
 
 def cell_facts(cell: PlannedCell) -> CellFacts:
@@ -43,18 +46,20 @@ def cell_facts(cell: PlannedCell) -> CellFacts:
     if not (scorings := [job for job in measurement.jobs if isinstance(job, Scoring)]):
         return facts
     images, trainings = scorings[0].images, measurement.trainings
-    notes = [measurement.note, *(_training_notes(trainings, cell) if trainings else []), images.note]
-    if cell.leaky_images:
-        notes.append(leaky_note(cell.leaky_images))
-    if images.edition and images.split.name == "test":
-        notes.append(f"{images.title} is {images.edition}")
+    notes = [measurement.note, leaky_note(cell.leaky_images) if cell.leaky_images else ""]
+    cards = [evaluation.subject.card for evaluation in measurement.evaluations]
     scored = {
         "trained_on": measurement.trained_on,
         "notes": tuple(filter(None, notes)),
         "run_names": tuple(training.name for training in trainings),
         "series": tuple(series_of(job, cell.method) for job in scorings),
         "scored_on": images_key(images),
+        "sees_truth": any(card.sees_truth for card in cards if card),
     }
+    for training in trainings[:1]:
+        scored["training_edition"] = edition_label(training.spec.data.split)
+        scored["init"] = Path(training.spec.card.init or "").name
+        scored["changes"] = ", ".join(f"{key.replace('_', ' ')} {_plain(v)}" for key, v in training.changes.items())
     return facts.model_copy(update=scored)
 
 
@@ -63,20 +68,7 @@ def as_failed(facts: CellFacts, reason: str) -> CellFacts:
     return CellFacts(**place, origin=Origin.FAILED, notes=(reason,))
 
 
-def _training_notes(trainings: list[Training], cell: PlannedCell) -> list[str]:
-    training, notes = trainings[0], []
-    data = training.spec.data
-    if edition := edition_label(data.split):
-        notes.append(f"the training set is {edition}")
-    if cell.paper_training_set not in (None, data.split.dataset):
-        notes.append(f"the paper trains on {title(str(cell.paper_training_set))}")
-    if changed := training.changes:
-        notes.append("changed: " + ", ".join(f"{key.replace('_', ' ')} {_plain(v)}" for key, v in changed.items()))
-    if data.left_out:
-        notes.append(f"{len(data.left_out)} training images that show test scenes are left out")
-    notes.append(f"{len(trainings)} seeds" if len(trainings) > 1 else "one seed, so the interval is over scenes alone")
-    return notes
-
-
 def _plain(value: object) -> str:
+    if isinstance(value, dict):
+        return " + ".join(f"{weight:g} {term}" for term, weight in value.items() if weight)
     return "/".join(map(str, value)) if isinstance(value, list | tuple) else str(value)

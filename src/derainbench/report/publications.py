@@ -119,10 +119,11 @@ class TablePublication(Publication):
 
     @property
     def needs(self) -> tuple[Job, ...]:
-        return tuple(jobs_of(self.plan.cells[self.table]))
+        return tuple(distinct_jobs([*jobs_of(self.plan.cells[self.table]), *self.plan.costs_beside(self.table).jobs]))
 
     def facts(self) -> Any:
-        return _cell_labels(self.plan.cells[self.table]), _templates("table*")
+        paper = self.plan.papers[self.plan.tables[self.table].paper]
+        return _cell_labels(self.plan.cells[self.table]), paper.facts.model_dump(), _templates("table*")
 
     def render(self, ledger: Ledger) -> None:
         from derainbench.report.gathering import gather_table
@@ -163,7 +164,7 @@ class FiguresPublication(Publication):
                 figure.spec.model_dump(),
                 figure.table and [figure.table.kind, figure.table.protocol, list(figure.table.rows)],
                 figure.images and [figure.images.title, figure.images.digest, figure.images.scenes],
-                [(label, job.name) for label, job in figure.panels],
+                [(panel.label, panel.evaluation and panel.evaluation.name) for panel in figure.panels],
             ]
             for figure in self.figures
         ]
@@ -187,8 +188,7 @@ class _Summary(Publication):
 
     @property
     def needs(self) -> tuple[Job, ...]:
-        costs = [*self.plan.full_size_costs.values(), *self.plan.trained_costs.values()]
-        return tuple(distinct_jobs([*jobs_of(self.plan.all_cells), *costs]))
+        return tuple(distinct_jobs([*jobs_of(self.plan.all_cells), *self.plan.costs.jobs]))
 
     @property
     def digests(self) -> dict[str, str]:
@@ -198,13 +198,10 @@ class _Summary(Publication):
         plan = self.plan
         return [
             plan.settings.description,
+            plan.command,
             [table.digest for table in self.tables],
-            [paper.facts.model_dump() for paper in plan.papers.values()],
             [[figure.spec.heading, figure.spec.caption, figure.reason] for figure in plan.figures],
-            [
-                {method: job.name for method, job in costs.items()}
-                for costs in (plan.full_size_costs, plan.trained_costs)
-            ],
+            [{method: job.name for method, job in costs.items()} for costs in plan.costs],
         ]
 
 
@@ -252,18 +249,18 @@ class PagePublication(_Summary):
         return self.parts
 
     def facts(self) -> Any:
-        return _templates("report*")
+        return _templates("page/*")
 
     def render(self, ledger: Ledger) -> None:
         from derainbench.report.gathering import gather_all
-        from derainbench.report.page import write_page
-        from derainbench.report.sliders import choose_sliders
+        from derainbench.report.page.pictures import sliders_of
+        from derainbench.report.page.writing import write_page
 
         # A table or figure from earlier settings would pass for one of this run.
         current = {path for publication in (*self.parts, self) for path in publication.files}
         for path in filter(ledger.owns, set(ledger.files()) - current):
             ledger.remove(path)
-        write_page(gather_all(self.plan, self.digests), ledger, choose_sliders(self.plan))
+        write_page(gather_all(self.plan, self.digests), ledger, sliders_of(self.plan), illustrations={})
 
 
 def publications_of(plan: Plan) -> list[Publication]:

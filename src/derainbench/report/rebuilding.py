@@ -5,12 +5,14 @@ from pathlib import Path
 from derainbench.report.exports import write_exports, write_sources
 from derainbench.report.figures.summaries import draw_overview
 from derainbench.report.folder import SOURCES, STAMPS, figure_file, fixed_files, open_results
-from derainbench.report.page import write_page
-from derainbench.report.results import read_results
+from derainbench.report.page.illustrations import illustrate, shipped_sliders
+from derainbench.report.page.writing import write_page
+from derainbench.report.results import Results, read_results
 from derainbench.report.table_plot import plot_table
 from derainbench.report.tables import write_table
 from derainbench.support.errors import UserError
 from derainbench.support.locations import is_recorded
+from derainbench.support.ownership import Ledger
 
 
 def rebuild(source: Path, folder: Path) -> Path:
@@ -20,7 +22,7 @@ def rebuild(source: Path, folder: Path) -> Path:
         raise UserError(f"{folder} holds the results of another run. Choose another folder.")
     record, ledger = results.record, open_results(folder)
     if is_recorded(folder):
-        return write_page(results, ledger, sliders=[])
+        return _write_page(results, ledger)
 
     kept = [name for name in record.figures if not in_place and figure_file(source, name).exists()]
     untouched = {folder / name for name in SOURCES} if in_place else set()
@@ -37,4 +39,11 @@ def rebuild(source: Path, folder: Path) -> Path:
         write_table(results, name, ledger)
         plot_table(results, name, ledger)
     draw_overview(results, ledger)
-    return write_page(results, ledger, sliders=[])
+    return _write_page(results, ledger)
+
+
+def _write_page(results: Results, ledger: Ledger) -> Path:
+    record = results.record
+    drawn = [name for name, figure in record.figures.items() if not figure.reason]
+    lacking = {name: illustrate(name, record) for name in drawn if not figure_file(ledger.folder, name).exists()}
+    return write_page(results, ledger, shipped_sliders(record), lacking)

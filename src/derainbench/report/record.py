@@ -10,7 +10,7 @@ from derainbench.papers.tables import Table
 from derainbench.support.schema import Schema
 
 FORMAT = 2
-RECORD_FILE, SCORES_FILE = "record.json", "scores.csv"
+RECORD_FILE, SCORES_FILE, COSTS_FILE = "record.json", "scores.csv", "costs.csv"
 
 
 class RunFacts(Schema):
@@ -38,6 +38,7 @@ class ImageFacts(Schema):
     count: int
     digest: str
     edition: str  # how the images differ from the published set
+    left_out: str = ""  # which of the set's images are not scored, and why
 
 
 class CellFacts(Schema):
@@ -50,7 +51,12 @@ class CellFacts(Schema):
     published: str = ""
     origin: Origin = Origin.NOT_RUN
     trained_on: str = ""
-    notes: tuple[str, ...] = ()
+    training_edition: str = ""  # how the training set differs from the published one
+    changes: str = ""  # to the card's network and recipe, apart from the length of the run
+    init: str = ""  # the weights that its training started from
+    sees_truth: bool = False  # the method is shown the ground truth
+    tiled: int = 0  # images
+    notes: tuple[str, ...] = ()  # other caveats, or why there is no value
     run_names: tuple[str, ...] = ()  # one for each seed
     series: tuple[str, ...] = ()  # in scores.csv; one for each seed
     scored_on: str = ""  # among the record's images
@@ -68,6 +74,7 @@ class Record(Schema):
     scale: str
     description: str
     synthetic: bool
+    command: str = ""  # that runs it again
     digests: dict[str, str] = Field(default_factory=dict)  # of each table, and of the report
     provenance: dict[str, Any] = Field(default_factory=dict)  # of the code that gathered it
     commits: dict[str, str] = Field(default_factory=dict)  # by file, of the code that measured it

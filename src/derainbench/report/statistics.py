@@ -1,12 +1,14 @@
 """95% intervals that count both the choice of test scenes and the seed of a training run."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtrit
 
-_CONFIDENCE = 0.95
+ERROR_RATE = 0.05
+_SMALLEST_P = 1e-12
 Spread = tuple[float, int]  # a variance, and its degrees of freedom
 
 
@@ -38,6 +40,21 @@ class Estimate:
     low: float | None = None
     high: float | None = None
     counts_seeds: bool = True  # False if training noise is in the value but not in the interval
+    terms: tuple[Spread, ...] = ()  # of its variance
+
+    @property
+    def p_value(self) -> float:
+        """Two-sided: the error rate at which the interval just reaches zero."""
+        from scipy.optimize import brentq
+
+        def gap(log_rate: float) -> float:
+            return _half_width(self.terms, math.exp(log_rate)) - abs(self.value)
+
+        if gap(0) >= 0:
+            return 1.0
+        if gap(math.log(_SMALLEST_P)) <= 0:
+            return _SMALLEST_P
+        return math.exp(brentq(gap, math.log(_SMALLEST_P), 0))
 
 
 def mean_score(scores: Scores) -> Estimate | None:
@@ -73,6 +90,20 @@ def paired_difference(first: Scores, second: Scores) -> Estimate | None:
     return _interval(differences, sides[0].scenes, *seeds, counts_seeds=bool(known) or not trained)
 
 
+def gap_to_one_run(scores: Scores, other: float) -> Estimate:
+    """The mean of several seeds minus one other run's score on the same images, where only the seed is left to vary."""
+    scores = scores.only(scores.defined)
+    variance, freedom = _between_seeds(scores)
+    return _estimate(float(scores.values.mean()) - other, [(variance * (1 + 1 / len(scores.values)), freedom)])
+
+
+def holm(p_values: Sequence[float]) -> list[float]:
+    """Holm's adjusted p-values. Those below a rate hold any false finding at all with at most that chance."""
+    order = np.argsort(p_values)
+    stepped = np.maximum.accumulate(np.array(p_values)[order] * np.arange(len(order), 0, -1))
+    return list(map(float, stepped.clip(max=1)[np.argsort(order)]))
+
+
 def _between_seeds(scores: Scores) -> Spread:
     means = scores.values.mean(axis=1)
     return (float(means.var(ddof=1)), len(means) - 1) if len(means) > 1 else (0.0, 0)
@@ -88,7 +119,15 @@ def _interval(values: np.ndarray, scenes: np.ndarray, *seeds: Spread, counts_see
     shares = sizes / len(values)
     totals = np.bincount(scene_of_image, values - mean) / len(values)
     between_scenes = float((totals**2 / (1 - shares)).sum()), max(1, round(1 / float((shares**2).sum())) - 1)
-    # Each term keeps its own t quantile (Banerjee's interval). With three seeds, Welch's covers too rarely.
-    terms = [(variance, n) for variance, n in (between_scenes, *seeds) if n]
-    half_width = math.sqrt(sum(variance * stdtrit(n, (1 + _CONFIDENCE) / 2) ** 2 for variance, n in terms))
-    return Estimate(mean, mean - half_width, mean + half_width, counts_seeds)
+    return _estimate(mean, [between_scenes, *seeds], counts_seeds)
+
+
+def _estimate(value: float, spreads: list[Spread], counts_seeds: bool = True) -> Estimate:
+    terms = tuple((variance, freedom) for variance, freedom in spreads if freedom)
+    half_width = _half_width(terms, ERROR_RATE)
+    return Estimate(value, value - half_width, value + half_width, counts_seeds, terms)
+
+
+def _half_width(terms: tuple[Spread, ...], error_rate: float) -> float:
+    """Each term keeps its own t quantile (Banerjee's interval). With three seeds, Welch's covers too rarely."""
+    return math.sqrt(sum(variance * stdtrit(freedom, error_rate / 2) ** 2 for variance, freedom in terms))

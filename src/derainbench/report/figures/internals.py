@@ -9,9 +9,8 @@ from torch import Tensor, nn
 
 from derainbench.methods.weights import load_method
 from derainbench.ops.tensors import to_tensor
-from derainbench.plan.figures import PlannedFigure
-from derainbench.plan.jobs import Evaluation
-from derainbench.report.figures.samples import centre, one_sample, samples
+from derainbench.plan.figures import Panel, PlannedFigure
+from derainbench.report.figures.samples import centre, one_sample
 from derainbench.report.figures.style import BLACK, Drawing, picture_grid, plots, show
 from derainbench.scan.orders import band_orders, spatial_orders
 
@@ -37,9 +36,9 @@ def scan_orders(_: PlannedFigure) -> Drawing:
     return drawing
 
 
-def _network(evaluation: Evaluation) -> nn.Module:
-    assert evaluation.subject.weights is not None
-    return load_method(evaluation.subject.weights, evaluation.subject.card)[1]
+def _network(panel: Panel) -> nn.Module:
+    assert panel.subject.weights is not None
+    return load_method(panel.subject.weights, panel.subject.card)[1]
 
 
 @torch.no_grad()
@@ -59,8 +58,8 @@ def _outputs(network: nn.Module, pixels: np.ndarray, *names: str) -> dict[str, T
 
 @torch.no_grad()
 def branch_features(figure: PlannedFigure) -> Drawing:
-    network: Any = _network(figure.panels[0][1])
-    images = [centre(sample.degraded, _CROP) for sample in samples(figure)]
+    network: Any = _network(figure.panels[0])
+    images = [centre(pair.read()[0], _CROP) for pair in figure.pairs]
     drawing, axes = picture_grid(len(images), 5, images[0])
     for line, pixels in zip(axes, images, strict=True):
         height, width, _ = pixels.shape
@@ -82,12 +81,12 @@ def branch_features(figure: PlannedFigure) -> Drawing:
 def layer_features(figure: PlannedFigure) -> Drawing:
     pixels = centre(one_sample(figure).degraded, _CROP)
     drawing, axes = picture_grid(len(figure.panels), 3, pixels)
-    for line, (label, evaluation) in zip(axes, figure.panels, strict=True):
-        network: Any = _network(evaluation)
+    for line, panel in zip(axes, figure.panels, strict=True):
+        network: Any = _network(panel)
         numbers = [number for number in (1, 3, 8) if number <= len(network.layers)]
         seen = _outputs(network, pixels, *(f"layers.{number - 1}" for number in numbers))
         for axis, number, features in zip(line, numbers, seen.values(), strict=False):
             first_four = [maps / maps.max().clamp_min(1e-9) for maps in features[0].permute(2, 0, 1)[:4]] * 4
             mosaic = torch.cat([torch.cat(first_four[i : i + 2], dim=1) for i in (0, 2)])
-            show(axis, mosaic.numpy(), f"{label}, layer {number}\n{(features == 0).float().mean():.0%} zero")
+            show(axis, mosaic.numpy(), f"{panel.label}, layer {number}\n{(features == 0).float().mean():.0%} zero")
     return drawing

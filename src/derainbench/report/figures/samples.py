@@ -1,16 +1,12 @@
 """The pictures that a figure shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import cv2
 import numpy as np
 
-from derainbench.datasets.pairs import Pair
-from derainbench.images import read_image
-from derainbench.measure.evaluation import sample_pairs
 from derainbench.metrics.fidelity import psnr
 from derainbench.plan.figures import PlannedFigure
-from derainbench.plan.jobs import Evaluation
 
 _LONGEST_SIDE = 768
 
@@ -38,7 +34,7 @@ def samples(figure: PlannedFigure) -> list[Sample]:
     found = []
     for pair in figure.pairs:
         degraded, truth = pair.read()
-        results = {label: _result(evaluation, pair, degraded) for label, evaluation in figure.panels}
+        results = {panel.label: panel.result(figure.images, pair) for panel in figure.panels}
         shown_truth = None if figure.table.kind == "photos" else truth
         found.append(
             Sample(f"{figure.images.title} {pair.name}", degraded, shown_truth, results, figure.table.protocol)
@@ -46,16 +42,9 @@ def samples(figure: PlannedFigure) -> list[Sample]:
     return found
 
 
-def _result(evaluation: Evaluation, pair: Pair, degraded: np.ndarray) -> np.ndarray:
-    """An evaluation keeps only its samples, so an image that a figure asks for by name is restored again."""
-    if pair in sample_pairs(evaluation.images.pairs):
-        return read_image(evaluation.samples / f"{pair.name}.png")
-    return np.rint(evaluation.subject.producer(evaluation.images.split)(pair, degraded)).astype(np.uint8)
-
-
 def one_sample(figure: PlannedFigure) -> Sample:
-    found = samples(figure)
-    return found[min(figure.spec.sample, len(found) - 1)]
+    pair = figure.pairs[min(figure.spec.sample, len(figure.pairs) - 1)]
+    return samples(replace(figure, pairs=(pair,)))[0]
 
 
 def centre(image: np.ndarray, side: int = _LONGEST_SIDE) -> np.ndarray:

@@ -17,8 +17,14 @@ from derainbench.support.ownership import Ledger
 
 # Okabe and Ito's palette.
 COLOURS = ("#0072B2", "#E69F00", "#009E73", "#D55E00", "#CC79A7", "#56B4E9", "#F0E442", "#000000")
-BLUE, ORANGE, GREEN, RED, *_, BLACK = COLOURS
+BLUE, ORANGE, GREEN, RED, PURPLE, *_, BLACK = COLOURS
 LINES = ("-", "--", "-.", ":")
+LOGARITHMIC = ("params_m", "gflops", "seconds")
+GRADE_STYLES: dict[str, dict[str, Any]] = {
+    "exact": {"marker": "o", "color": BLUE},
+    "reduced": {"marker": "s", "color": PURPLE},
+    "proxy": {"marker": "^", "color": ORANGE},
+}
 MARKERS = ("o", "s", "^", "D", "v", "P")
 _STYLE: Any = {
     "axes.prop_cycle": matplotlib.cycler(color=COLOURS),  # type: ignore[attr-defined]
@@ -65,15 +71,28 @@ def logarithmic(axis: Axes, which: str) -> None:
     ticks.set_minor_formatter(NullFormatter())
 
 
+def legend_once(drawing: Drawing) -> None:
+    """One legend below all the axes."""
+    handles = {
+        label: handle for axis in drawing.axes for handle, label in zip(*axis.get_legend_handles_labels(), strict=True)
+    }
+    if labels := sorted(handles):
+        drawing.legend([handles[label] for label in labels], labels, loc="outside lower center", ncols=4)
+
+
 def say_empty(axis: Axes, text: str) -> None:
     axis.set_axis_off()
     axis.text(0.5, 0.5, textwrap.fill(text, 50), ha="center", va="center", transform=axis.transAxes)
 
 
-def draw_to(ledger: Ledger, path: Path, draw: Callable[..., Drawing], *arguments: Any) -> None:
+def png_of(draw: Callable[..., Drawing], *arguments: Any) -> bytes:
     """Draws in this project's style, and leaves Matplotlib's settings as they were."""
     buffer = io.BytesIO()
     with matplotlib.rc_context(_STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")
         draw(*arguments).savefig(buffer, format="png", pil_kwargs={"compress_level": 3})
-    ledger.write(path, buffer.getvalue())
+    return buffer.getvalue()
+
+
+def draw_to(ledger: Ledger, path: Path, draw: Callable[..., Drawing], *arguments: Any) -> None:
+    ledger.write(path, png_of(draw, *arguments))
