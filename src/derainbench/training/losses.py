@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from derainbench.networks.similarity import blur, negative_ssim
 from derainbench.ops.layers.spectrum import amplitude_and_phase
 from derainbench.support.errors import UserError
 
@@ -28,35 +29,18 @@ def negative_psnr(output: Tensor, target: Tensor) -> Tensor:
     return 10 * _patch_errors(output, target).log10().mean()
 
 
-def _blur(images: Tensor, taps: Tensor, padding: str) -> Tensor:
-    radius, channels = len(taps) // 2, images.shape[1]
-    blurred = functional.pad(images, (radius,) * 4, mode=padding)
-    for shape in ((-1, 1), (1, -1)):
-        blurred = functional.conv2d(blurred, taps.to(images).view(shape).repeat(channels, 1, 1, 1), groups=channels)
-    return blurred
-
-
 def edge(output: Tensor, target: Tensor) -> Tensor:
     """Charbonnier loss on the finest level of the Laplacian pyramid, as in MPRNet."""
     taps, difference = torch.tensor([0.05, 0.25, 0.4, 0.25, 0.05]), output - target
     coarse = torch.zeros_like(difference)
-    coarse[..., ::2, ::2] = 4 * _blur(difference, taps, "replicate")[..., ::2, ::2]
-    return charbonnier(difference, _blur(coarse, taps, "replicate"))
+    coarse[..., ::2, ::2] = 4 * blur(difference, taps, "replicate")[..., ::2, ::2]
+    return charbonnier(difference, blur(coarse, taps, "replicate"))
 
 
 def laplacian(output: Tensor, target: Tensor) -> Tensor:
     """Charbonnier loss on each value's difference from its eight neighbours, as in MSPFN."""
     difference = output - target
     return charbonnier(9 * difference, 9 * functional.avg_pool2d(difference, 3, stride=1, padding=1))
-
-
-def negative_ssim(output: Tensor, target: Tensor) -> Tensor:
-    """With zero padding, as in PReNet's training. Scores use `metrics.fidelity`."""
-    taps = torch.softmax(-(torch.arange(-5.0, 6.0) ** 2) / (2 * 1.5**2), dim=0)
-    moments = torch.cat([output, target, output * target, output**2 + target**2], dim=1)
-    x, y, xy, squares = _blur(moments, taps, "constant").chunk(4, dim=1)
-    luminance = (2 * x * y + 1e-4) / (x * x + y * y + 1e-4)
-    return -(luminance * (2 * (xy - x * y) + 9e-4) / (squares - x * x - y * y + 9e-4)).mean()
 
 
 def spectrum_distances(output: Tensor, target: Tensor) -> dict[str, Tensor]:

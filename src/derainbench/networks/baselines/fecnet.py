@@ -5,9 +5,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from derainbench.networks.baselines.layers import conv
+from derainbench.networks.baselines.spectrum_conv import SpectrumConv
 from derainbench.ops.fourier import inverse_real_fft, real_fft
 from derainbench.ops.layers.spectrum import amplitude_and_phase, from_amplitude_and_phase
-from derainbench.ops.precision import at_least_float32, without_autocast
+from derainbench.ops.precision import at_least_float32
 
 _SLOPE = 0.1
 
@@ -55,22 +56,11 @@ class _SpatialUnit(nn.Module):
         return features + self.block(features)
 
 
-class _SpectrumConv(nn.Conv2d):
-    """Works in the spectrum's precision, whatever the model's. Half precision would overflow the amplitude."""
-
-    def forward(self, values: Tensor) -> Tensor:
-        assert self.bias is not None
-        with without_autocast(values.device):
-            return functional.conv2d(values, self.weight.to(values.dtype), self.bias.to(values.dtype))
-
-
 class _FrequencyUnit(nn.Module):
     def __init__(self, width: int, on_phase: bool) -> None:
         super().__init__()
         self.on_phase = on_phase
-        self.process = nn.Sequential(
-            _SpectrumConv(width, width, 1), nn.LeakyReLU(_SLOPE), _SpectrumConv(width, width, 1)
-        )
+        self.process = nn.Sequential(SpectrumConv(width, width, 1), nn.LeakyReLU(_SLOPE), SpectrumConv(width, width, 1))
 
     def forward(self, spectrum: Tensor) -> Tensor:
         amplitude, phase = spectrum.abs(), spectrum.angle()
