@@ -8,8 +8,9 @@ links:
   - https://pan.baidu.com/s/1Oym9G-8Bq-0FU2BfbARf8g
 status: Train it here, or score the authors' weights.
 choices: >-
-  The recipe is 100 epochs over a grid of patches. Here patches are random, for 100,000 iterations. Results
-  are rounded to 8 bits; the authors truncate, which costs 0.17 dB on Rain100L.
+  The recipe is 100 epochs over a grid of patches. Here patches are random, for 100,000 iterations. They are
+  mirrored, which the released code does for RainTrainL. Results are rounded to 8 bits; the authors truncate,
+  which costs 0.17 dB on Rain100L.
 network: derainbench.networks.baselines.prenet.PReNet
 recipe:
   loss: {ssim: 1}
@@ -20,6 +21,7 @@ recipe:
   schedule: steps
   drops: [0.3, 0.5, 0.8]
   drop_factor: 0.2
+  augment: mirror
 tiling: {tile: 768, margin: 78, exact: true}
 weights:
   - {file: prenet/Rain100L/net_latest.pth, trained_on: RainTrainL, tests: rain100l}

@@ -19,6 +19,9 @@ def exactly_rounded_luma(pixels):
 
 
 def scikit_image_scores(first, second, protocol):
+    if protocol == "gt-mean":
+        found, wanted = (color.rgb2yiq(image)[..., 0].mean() for image in (first, second))
+        return scikit_image_scores(np.clip(first * (wanted / found), 0, 255), second, "rgb")
     convert = {"y": lambda x: color.rgb2ycbcr(x)[..., 0], "y-rounded": exactly_rounded_luma, "rgb": np.float64}
     x, y = convert[protocol](first), convert[protocol](second)
     options = {"gaussian_weights": True, "use_sample_covariance": False, "channel_axis": 2 if x.ndim == 3 else None}

@@ -5,6 +5,7 @@ import pytest
 import torch
 from network_cases import NAMES, small_network
 from scipy import ndimage
+from test_losses import ssim
 
 from derainbench.methods.library import load_card
 
@@ -87,6 +88,67 @@ def fecnet(network, dark, bright):
     return l1(second, bright) + 0.5 * l1(first, bright) + 0.1 * amplitude + 0.1 * phase
 
 
+def split(layer, images):
+    return [part.detach().numpy() for part in layer(torch.from_numpy(images))]
+
+
+def adjusted(network, light, ratio):
+    return through(network.adjust, np.concatenate([light, np.broadcast_to(ratio, light.shape)], axis=1))
+
+
+def each_mean(images):
+    return images.mean(axis=(1, 2, 3), keepdims=True)
+
+
+def kind_terms(network, dark, bright, equal_weight, slope_weight):
+    def slope(images, axis):
+        steps = np.abs(np.diff(np.pad(images, [(0, 0), (0, 0), (0, 1), (0, 1)]), axis=axis))
+        return (steps - steps.min()) / (np.ptp(steps) + 1e-4)
+
+    def slope_error(a, b):
+        return sum(mse(slope(a, axis), slope(b, axis)) for axis in (2, 3))
+
+    dark = np.stack([(image - image.min()) / np.ptp(image) for image in dark])
+    (r_low, i_low), (r_high, i_high) = split(network.decompose, dark), split(network.decompose, bright)
+    loss = l1(r_low * i_low, dark) + l1(r_high * i_high, bright) + equal_weight * l1(r_low, r_high)
+    for axis in (2, 3):
+        both = slope(i_low, axis) + slope(i_high, axis)
+        loss += 0.2 * (both * np.exp(-10 * both)).mean()
+        for light, image in ((i_low, dark), (i_high, bright)):
+            loss += 0.15 * (slope(light, axis) / np.maximum(slope(grey(image), axis), 0.01)).mean()
+    restored = through(network.restore, r_low, i_low)
+    loss += (
+        mse(restored, r_high) + 1 - ssim(restored, r_high) + slope_weight * slope_error(grey(restored), grey(r_high))
+    )
+    for given, wanted in ((i_low, i_high), (i_high, i_low)):
+        light = adjusted(network, given, each_mean(wanted / (given + 1e-4)))
+        loss += 0.5 * (mse(light, wanted) + slope_error(light, wanted))
+    return loss
+
+
+oracle_of("kind")(lambda *given: kind_terms(*given, equal_weight=0.01, slope_weight=1))
+oracle_of("kind++")(lambda *given: kind_terms(*given, equal_weight=0.009, slope_weight=0))
+
+
+@oracle_of("uretinex-net")
+def uretinex_net(network, dark, bright):
+    def slopes(images):
+        return [np.abs(np.diff(images, axis=axis)) for axis in (2, 3)]
+
+    (p, q), (r_high, l_high) = split(network.decompose, dark), split(network.decompose, bright)
+    loss = l1(p * q, dark) + 0.1 * mse(q[:, 0], dark.max(1)) + l1(r_high * l_high, bright)
+    loss += 0.1 * mse(l_high[:, 0], bright.max(1))
+    loss += 0.1 * sum((a * np.exp(-10 * b)).mean() for a, b in zip(slopes(l_high), slopes(grey(bright)), strict=True))
+    for g, m in ((0.1, 0.5), (0.15, 0.55), (0.2, 0.6)):
+        r, light = through(network.refine_reflectance, p, q), through(network.refine_light, q)
+        loss += g * mse(p, r) + m * mse(q, light)
+        p = (dark * q + (g + 0.05) * r) / (q**2 + g + 0.05)
+        q = ((dark * p).sum(1)[:, None] + (m + 0.05) * light) / ((p**2).sum(1)[:, None] + m + 0.05)
+    loss += mse(r, r_high) + 1 - ssim(r, r_high) + 20 * sum(slope.mean() for slope in slopes(light))
+    relit = adjusted(network, light, 1 / (each_mean(light / (l_high + 1e-4)) + 1e-4))
+    return loss + sum(map(l1, slopes(relit), slopes(light))) + mse(r * relit, bright) + 1 - ssim(r * relit, bright)
+
+
 @oracle_of("retinexnet")
 def retinexnet(network, dark, bright):
     def smoothness(illumination, reflectance):
@@ -147,14 +209,15 @@ def ir_sde(network, rainy, clean):
 @pytest.mark.parametrize("name", ORACLES)
 def test_the_loss_is_its_authors_formula(name):
     network = small_network(name).double()
-    if name == "retinexnet":  # As initialised, its layers are so flat that the small terms would vanish.
+    # As initialised, their layers are so flat that the small terms would vanish.
+    if name in ("retinexnet", "kind", "kind++", "uretinex-net"):
         for weight in (parameter for parameter in network.parameters() if parameter.dim() == 4):
             torch.nn.init.kaiming_normal_(weight)
     images, target = torch.rand(2, 2, 3, 32, 48, dtype=torch.float64) * torch.tensor([0.4, 0.7, 1]).view(3, 1, 1)
     images = images**3
     tolerance = 1e-6 if name in ("derainnet", "ir-sde") else 1e-10  # A filter and a schedule are in float32.
     expected = ORACLES[name](network, images.numpy(), target.numpy())
-    assert network.own_loss(images, target).item() == pytest.approx(expected, rel=tolerance)
+    assert network.own_loss(images, target=target).item() == pytest.approx(expected, rel=tolerance)
 
 
 def test_relighting_does_not_train_retinexnets_decomposition():

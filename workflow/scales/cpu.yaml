@@ -9,14 +9,18 @@ method_seeds: {freqmamba: [0, 1, 2], gsderainnet: [0, 1, 2]}
 skip_training:
   mambair: &large too large for two cores
   aecr-net: *large
+  fourmer: *large
   freqmamba-released: *large
   ir-sde: *large
+  kind: *large
+  kind++: *large
   mprnet: *large
   msbdn: *large
   mspfn: *large
   nafnet: *large
   restormer: *large
   snr-aware: *large
+  uretinex-net: *large
   vmambair: *large
   derainnet: scoring it takes 20 minutes of one core, which go to its authors' weights
 # Rates and sizes were chosen on Rain800's validation scenes. A card's variants, and DDN, share its changes.

@@ -8,12 +8,16 @@ timing_seconds: 0.1
 max_pixels: 1e6
 skip_training: &large
   aecr-net: &slow too slow for the demo
+  fourmer: *slow
   freqmamba-released: *slow
   ir-sde: *slow
+  kind: *slow
+  kind++: *slow
   msbdn: *slow
   mspfn: *slow
   nafnet: *slow
   snr-aware: *slow
+  uretinex-net: *slow
   vmambair: *slow
 skip_cost: *large
 overrides:

@@ -13,7 +13,7 @@ def evaluate(
     method: Annotated[str, Argument(help="A method's name or card, or 'input' for the degraded images themselves.")],
     data: Annotated[str, Option(help="An imported or demo data set.")],
     weights: Annotated[Path | None, Option(help="By default, the method's released or longest-trained ones.")] = None,
-    protocol: Annotated[str, Option(help="y, y-rounded or rgb.")] = "y",
+    protocol: Annotated[str, Option(help="y, y-rounded, rgb or gt-mean.")] = "y",
     truncate: Annotated[bool, Option("--truncate", help="Cut results to 8 bits, as some authors do.")] = False,
     as_json: JsonFlag = False,
 ) -> None:

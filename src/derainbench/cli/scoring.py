@@ -11,7 +11,7 @@ from derainbench.cli.common import JsonFlag, print_columns, print_json, say
 def score(
     restored: Annotated[Path, Argument(help="An image, or a folder of them.")],
     truth: Annotated[Path | None, Argument(help="An image, a folder, or an imported test set's name.")] = None,
-    protocol: Annotated[str, Option(help="y, y-rounded or rgb.")] = "y",
+    protocol: Annotated[str, Option(help="y, y-rounded, rgb or gt-mean.")] = "y",
     metric: Annotated[list[str] | None, Option(help="psnr, ssim, biqi or one of pyiqa's. May be repeated.")] = None,
     crop_truth: Annotated[
         bool, Option("--crop-truth", help="Accept results cut to a multiple of 16 or the like, and say so.")
@@ -26,6 +26,10 @@ def score(
 
 def print_scores(result: dict[str, Any], as_json: bool) -> None:
     """`result` is from `folders.summarise_scores`."""
+    from derainbench.metrics.fidelity import GT_MEAN, GT_MEAN_NOTE
+
+    if result["protocol"] == GT_MEAN:
+        say(GT_MEAN_NOTE)
     metrics = list(result["mean"])
     for name in metrics:
         if undefined := sum(image[name] is None for image in result["images"]):

@@ -91,3 +91,36 @@ dehazenet:
     paths: [dehaze.mat]
   files:
     weights/dehazenet/dehaze.mat: 1a8b2d928edc3fb9992f4a598002cc87897fcbda003510583bdab1008e44b602
+
+brn:
+  title: BRN's released weights
+  page: https://github.com/csdwren/RecDerain
+  source:
+    url: https://github.com/csdwren/RecDerain
+    commit: 5b2ad01d41d3b0cd251d0b4033071b796f234cac
+    paths: [logs/Rain100L/BRN, logs/Rain100H/BRN, logs/Rain1400/BRN]
+  files:
+    weights/brn/Rain100H/net_latest.pth: 46db6bbda038b49bc6c4e00d4af473939f586a6505384682769f8b4d98eda567
+    weights/brn/Rain100L/net_latest.pth: de9b4bb3e2c076386f8298357e28f5a1d694797a61aadbbafc04f3b7ca93f885
+    weights/brn/Rain1400/net_latest.pth: 11b4d2d77a75f081196f2ed77447b1b1b401bedd92543272217391f7ec56c3a2
+
+fourmer:
+  title: Fourmer's released weights for low light
+  page: https://github.com/manman1995/Fourmer
+  source:
+    url: https://github.com/manman1995/Fourmer
+    commit: 02b66eb06ffafca13e6e2272adf1bc0992882634
+    paths: [LLIE/pretrain/LOL]
+  files:
+    weights/fourmer/0_bestavg.pth: ea1e460d12376d36b6e73960e9ded7afec8ef59e7794753c2d49bae62e338f7d
+
+uretinex-net:
+  title: URetinex-Net's released weights
+  page: https://github.com/AndersonYong/URetinex-Net
+  source:
+    url: https://github.com/AndersonYong/URetinex-Net
+    commit: 7ee2196e093b6a9ae5c20242e48f9d61021b6364
+    paths: [ckpt]
+  files:
+    weights/uretinex-net/L_adjust.pth: 6caba8b00e32758323294f3d49fcc0337e1884964cdebb85ae733ebd67442eda
+    weights/uretinex-net/init_high.pth: 7d11c3269a7db61301700c2d425788ea970b9a1418c9d4b376b624ce0eed36ba

@@ -12,7 +12,7 @@ from derainbench.datasets.pairs import Pair
 from derainbench.datasets.splits import Split
 from derainbench.images import write_image
 from derainbench.measure.subjects import Subject
-from derainbench.metrics.fidelity import PROTOCOLS, fidelity
+from derainbench.metrics.fidelity import fidelity
 from derainbench.support.errors import UserError
 
 MEASURED_COLUMNS = ("image", "protocol", "metric", "value")
@@ -30,16 +30,15 @@ def evaluate(
     subject: Subject,
     split: Split,
     pairs: tuple[Pair, ...],
-    with_biqi: bool,
-    protocols: Collection[str] = PROTOCOLS,
+    protocols: Collection[str],
     samples: Path | None = None,
 ) -> tuple[list[dict[str, Any]], list[str]]:
     """One row per image, protocol and metric, and the names of the images that were tiled.
 
-    The metric is BIQI, or else PSNR and SSIM. The results for `sample_pairs` are saved in the folder `samples`.
+    `NO_REFERENCE` gives BIQI instead of PSNR and SSIM. The results for `sample_pairs` are saved in `samples`.
     """
     produce, shown = subject.producer(split), sample_pairs(pairs)
-    rows, tiled = [], []
+    rows, tiled, with_biqi = [], [], NO_REFERENCE in protocols
     for pair in _with_progress(pairs if split.has_truth or with_biqi else shown, subject.name):
         degraded, truth = pair.read()
         try:

@@ -8,10 +8,10 @@ from typing import Any
 from derainbench.datasets.editions import edition_label
 from derainbench.datasets.splits import Split
 from derainbench.datasets.store import open_dataset, title
-from derainbench.measure.evaluation import evaluate
+from derainbench.measure.evaluation import NO_REFERENCE, evaluate
 from derainbench.measure.folders import summarise_scores
 from derainbench.measure.seen import Seen, leaky_note, left_out_note, seen_by_weights
-from derainbench.measure.subjects import NOT_METHODS, Subject
+from derainbench.measure.subjects import NOT_METHODS, SEES_TRUTH_NOTE, Subject
 from derainbench.methods.finding import find_weights
 from derainbench.methods.library import load_card
 from derainbench.methods.origins import Origin
@@ -33,7 +33,7 @@ def evaluate_method(
     seen = _left_out(subject.weights, split, say)
     if not (pairs := tuple(pair for pair in split.pairs if pair.name not in seen)):
         raise UserError(f"every image of {title(split.dataset)} shows a scene that {subject.weights} was trained on")
-    rows, tiled = evaluate(subject, split, pairs, with_biqi=not split.has_truth, protocols=[protocol])
+    rows, tiled = evaluate(subject, split, pairs, [protocol if split.has_truth else NO_REFERENCE])
     if tiled:
         say(f"{len(tiled)} of {len(pairs)} images were restored in tiles")
     by_image: dict[str, dict[str, float]] = defaultdict(dict)
@@ -47,6 +47,8 @@ def _subject(method: str, split: Split, weights: Path | None, truncate: bool, sa
     if method.casefold() in NOT_METHODS:
         return Subject(method.casefold())
     card = load_card(method)
+    if card.sees_truth:
+        say(SEES_TRUTH_NOTE)
     if weights is None and card.network and not card.learns:
         return Subject(card.name, Origin.COMPUTED, card, truncate=truncate)
     if weights is None:

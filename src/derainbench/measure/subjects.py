@@ -11,10 +11,13 @@ import numpy as np
 from derainbench.datasets.pairs import Pair
 from derainbench.datasets.result_images import result_reader
 from derainbench.datasets.splits import Split
+from derainbench.datasets.store import title
 from derainbench.images import image_files
 from derainbench.methods.cards import Card
+from derainbench.methods.finding import files_read
 from derainbench.methods.origins import Origin
 from derainbench.support.digests import digest, file_digests
+from derainbench.support.errors import UserError
 
 if TYPE_CHECKING:
     from derainbench.methods.tiling import Restorer
@@ -23,6 +26,7 @@ if TYPE_CHECKING:
 INPUT = "input"
 CLEAN_AMPLITUDE, CLEAN_PHASE = "clean-amplitude", "clean-phase"
 NOT_METHODS = (INPUT, CLEAN_AMPLITUDE, CLEAN_PHASE)
+SEES_TRUTH_NOTE = "SEES THE TRUTH: the method is shown each ground truth, so its score compares with no other"
 
 
 @dataclass(frozen=True)
@@ -49,7 +53,9 @@ class Subject:
                 )
             )
         if self.origin is Origin.AUTHORS_WEIGHTS and self.weights is not None:
-            return digest(list(file_digests(self.weights.parent, [self.weights.name]).values()))
+            assert self.card is not None
+            names = [path.name for path in files_read(self.card, self.weights)]
+            return digest(list(file_digests(self.weights.parent, names).values()))
         return ""
 
     @cached_property
@@ -65,12 +71,16 @@ class Subject:
 
     def is_tiled(self, height: int, width: int) -> bool:
         """Whether tiling may have changed the result."""
-        return self.card is not None and not self.restorer.tiling.exact and len(self.restorer.boxes(height, width)) > 1
+        return self.card is not None and self.restorer.blends(height, width)
 
     def producer(self, split: Split) -> Callable[[Pair, np.ndarray], np.ndarray]:
-        """A function from a pair and its degraded image to the result. No method is shown the truth."""
+        """A function from a pair and its degraded image to the result. Only a card with `sees_truth` gets the truth."""
         if self.images is not None:
             return result_reader(self.images, split.pairs)
+        if self.card is not None and self.card.sees_truth:
+            if not split.has_truth:
+                raise UserError(f"'{self.name}' looks at the ground truth, and {title(split.dataset)} has none")
+            return lambda pair, degraded: self.restorer(degraded, truth=pair.read_both()[1])
         if self.card is not None:
             return lambda _, degraded: self.restorer(degraded)
         if self.name == INPUT:

@@ -4,7 +4,7 @@ import shlex
 from contextlib import suppress
 from pathlib import Path
 
-from derainbench.datasets.assets import assets
+from derainbench.datasets.assets import ALL_WEIGHTS, assets
 from derainbench.datasets.catalogue import Task
 from derainbench.datasets.demo import DEMO_SETS
 from derainbench.datasets.obtaining import import_command
@@ -17,6 +17,7 @@ from derainbench.support.errors import UserError
 from derainbench.support.locations import PROJECT
 
 DEFAULT_METHOD = "everyday"
+BRIGHT_DECOMPOSITION = "init_high.pth"  # URetinex-Net's second file
 _LOCAL_RUNS = ("runs/*/weights.safetensors", "results/*/runs/*/weights.safetensors")
 
 
@@ -29,9 +30,31 @@ def choose_method(method: str | None, weights: Path | None) -> tuple[Card | None
     if method is None and weights is None:
         return load_card(DEFAULT_METHOD), shipped_weights(DEFAULT_METHOD)
     card = load_card(method) if method else None
+    if card:
+        check_needs_no_truth(card)
     if weights is None and card and card.network and card.learns:
         weights = find_weights(card)
     return card, weights
+
+
+def check_needs_no_truth(card: Card) -> None:
+    if card.sees_truth:
+        instead = f"Use the method '{card.mode_of}', or score" if card.mode_of else "Score"
+        raise UserError(
+            f"'{card.name}' looks at the ground truth, so it cannot restore an image by itself. "
+            f"{instead} this one on a test set: derainbench evaluate {shlex.quote(card.name)} --data NAME"
+        )
+
+
+def files_read(card: Card, weights: Path) -> list[Path]:
+    """The file of weights, and any that is read with it."""
+    second = weights.with_name(BRIGHT_DECOMPOSITION)
+    return [weights, second] if card.arguments.get("bright_decomposition") and second.is_file() else [weights]
+
+
+def asset_of(weights: Weights) -> str | None:
+    """The name by which the file is fetched or imported, if its checksum is on record."""
+    return next((name for name, asset in assets().items() if f"{ALL_WEIGHTS}/{weights.file}" in asset.files), None)
 
 
 def find_weights(card: Card, test_set: str | None = None) -> Path:
@@ -42,7 +65,7 @@ def find_weights(card: Card, test_set: str | None = None) -> Path:
     if released is not None:
         if (path := card.weights_path(released)).is_file():
             return path
-        if not _is_optional(card, released):
+        if not is_optional(card, released):
             raise UserError(
                 f"the card of {card.title} names the weights {released.file}, but there is no such file "
                 f"in {card.folder} or at {path}"
@@ -53,9 +76,10 @@ def find_weights(card: Card, test_set: str | None = None) -> Path:
     raise UserError(f"there are no trained weights for {card.title} here. {remedy}")
 
 
-def _is_optional(card: Card, weights: Weights) -> bool:
+def is_optional(card: Card, weights: Weights) -> bool:
     """The project's cards name files that the user may not have fetched. The user's own name files that exist."""
-    return card.folder == (PROJECT / "baselines").resolve() and weights.file.startswith(f"{card.method}/")
+    is_named_for_it = weights.file.startswith(f"{card.method}/") or asset_of(weights) is not None
+    return card.folder == (PROJECT / "baselines").resolve() and is_named_for_it
 
 
 def _trained_weights(card: Card, task: Task) -> dict[Path, tuple[bool, int]]:
@@ -76,8 +100,8 @@ def _task(card: Card, test_set: str | None) -> Task:
 
 
 def _other_remedy(card: Card, released: Weights | None) -> str:
-    if released is not None and card.method in assets():
-        return f", or run: {import_command(card.method)}"
-    if card.recipe is None:
+    if released is not None and (asset := asset_of(released)):
+        return f", or run: {import_command(asset)}"
+    if card.recipe is None and card.mode_of is None:
         return ""
     return f", or run: derainbench train {shlex.quote(card.method)} --data NAME"

@@ -1,4 +1,4 @@
-"""Reads weights that their authors released for TensorFlow or MATLAB, without either."""
+"""Reads weights that their authors released in a layout of their own. Neither TensorFlow nor MATLAB is needed."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -8,17 +8,27 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from derainbench.methods.finding import BRIGHT_DECOMPOSITION
+from derainbench.methods.pickles import read_pickled
 from derainbench.support.errors import UserError
 
 State = Mapping[str, Tensor]
+_URETINEX_PARTS = {
+    "model_decom": "decompose",
+    "model_R": "refine_reflectance",
+    "model_L": "refine_light",
+    "model_A": "adjust",
+}
 
 
 def read_released(path: Path, architecture: str, like: State) -> dict[str, Tensor] | None:
     """The tensors for the state dict `like`. None unless the file is in the format of that architecture's authors."""
     if path.suffix.startswith(".data-") and architecture in _TENSORFLOW_NAMES:
-        return _read_tensorflow_data(path, _TENSORFLOW_NAMES[architecture](like), like)
+        return read_tensorflow_data(path, _TENSORFLOW_NAMES[architecture](like), like)
     if path.suffix.lower() == ".mat" and architecture == "DehazeNet":
         return _read_dehazenet(path, like)
+    if architecture == "URetinexNet":
+        return _read_uretinex(path, like)
     return None
 
 
@@ -49,7 +59,7 @@ def _derainnet_names(like: State) -> dict[str, str]:
 _TENSORFLOW_NAMES: dict[str, Callable[[State], dict[str, str]]] = {"DDN": _ddn_names, "DerainNet": _derainnet_names}
 
 
-def _read_tensorflow_data(path: Path, names: Mapping[str, str], like: State) -> dict[str, Tensor]:
+def read_tensorflow_data(path: Path, names: Mapping[str, str], like: State) -> dict[str, Tensor]:
     # The file is the variables end to end, in the order of their names, with kernels as H x W x in x out.
     keys = [names[name] for name in sorted(names)]
     sizes = [like[key].numel() for key in keys]
@@ -62,6 +72,31 @@ def _read_tensorflow_data(path: Path, names: Mapping[str, str], like: State) -> 
             values = values.view(height, width, second, first).permute(3, 2, 0, 1)
         tensors[key] = values
     return tensors
+
+
+def _read_uretinex(path: Path, like: State) -> dict[str, Tensor] | None:
+    """Its files hold a state dict for each part, with the layers in the order that they have here."""
+    parts = _uretinex_parts(path)
+    if not parts.keys() >= _URETINEX_PARTS.keys():
+        return None
+    ours = {name: parts[theirs] for theirs, name in _URETINEX_PARTS.items()}
+    if any(key.startswith("decompose_bright.") for key in like):
+        if not (second := path.with_name(BRIGHT_DECOMPOSITION)).is_file():
+            raise UserError(f"{second} is missing. It decomposes the truth, and must lie beside {path.name}")
+        ours["decompose_bright"] = _uretinex_parts(second).get("model_R", {})
+    tensors: dict[str, Tensor] = {}
+    for name, state in ours.items():
+        keys = [key for key in like if key.startswith(f"{name}.")]
+        if len(keys) != len(state):
+            raise UserError(f"{path} does not fit URetinex-Net: '{name}' has {len(state)} tensors, not {len(keys)}")
+        tensors |= zip(keys, state.values(), strict=True)
+    return tensors
+
+
+def _uretinex_parts(path: Path) -> dict[str, State]:
+    content = read_pickled(path)
+    parts = content.get("state_dict") if isinstance(content, dict) else None
+    return {name: part for name, part in parts.items() if isinstance(part, dict)} if isinstance(parts, dict) else {}
 
 
 def _read_dehazenet(path: Path, like: State) -> dict[str, Tensor]:

@@ -13,6 +13,7 @@ from torch import Tensor, nn
 
 from derainbench.methods.building import build_network
 from derainbench.methods.cards import Card
+from derainbench.methods.finding import check_needs_no_truth
 from derainbench.methods.library import CardLibrary
 from derainbench.methods.pickles import read_pickled
 from derainbench.methods.recognising import RECOGNISING_METHOD, recognised_network
@@ -57,10 +58,12 @@ def load_method(path: Path, card: Card | None = None) -> tuple[Card, nn.Module]:
 
 def ready_method(card: Card | None, path: Path | None) -> tuple[Card, nn.Module]:
     """The network for what `choose_method` returned."""
-    if path is not None:
-        return load_method(path, card)
-    assert card is not None
-    return card, build_network(card).eval()
+    if path is None:
+        assert card is not None
+        return card, build_network(card).eval()
+    card, network = load_method(path, card)
+    check_needs_no_truth(card)  # The file may have named it.
+    return card, network
 
 
 def _current_weights(checkpoint: Mapping[str, Tensor]) -> dict[str, Tensor]:

@@ -8,11 +8,14 @@ import numpy as np
 
 from derainbench.support.errors import unknown_name
 
-PROTOCOLS = {
+PLAIN_PROTOCOLS = {
     "y": "BT.601 luma on 16-235, not rounded",
     "y-rounded": "BT.601 luma on 16-235, rounded as MATLAB does for 8-bit input",
     "rgb": "all three channels",
 }
+GT_MEAN = "gt-mean"
+GT_MEAN_NOTE = "GT-MEAN: each result is scaled to its truth's brightness, so this compares with no other protocol"
+PROTOCOLS = PLAIN_PROTOCOLS | {GT_MEAN: "all three channels, after scaling the result to the truth's mean brightness"}
 METRICS = ("psnr", "ssim")
 
 _LUMA_WEIGHTS = np.array([[65481.0, 128553.0, 24966.0]])
@@ -32,7 +35,7 @@ def check_protocol(name: str) -> str:
 def under_protocol(pixels: np.ndarray, protocol: str) -> np.ndarray:
     """The float64 values, on the 0 to 255 scale, that the protocol compares."""
     values = pixels.astype(np.float64)
-    if check_protocol(protocol) == "rgb":
+    if check_protocol(protocol) in ("rgb", GT_MEAN):
         return values
     # Whole numbers up to the division, so that halves round exactly.
     luma = cv2.transform(values, _LUMA_WEIGHTS).reshape(values.shape[:2]) / 255_000 + 16
@@ -72,9 +75,17 @@ def _strips(
     if restored.shape != truth.shape or truth.shape[2:] != (3,) or truth.dtype != np.uint8:
         raise ValueError("PSNR and SSIM need two arrays of the same height x width x 3, and a uint8 truth")
     rows = max(48, _STRIP_VALUES // truth.shape[1])
+    gain = _gain_to_truth(restored, truth) if check_protocol(protocol) == GT_MEAN else None
     for top in range(0, len(truth) - overlap, rows):
         strip = slice(top, top + rows + overlap)
-        yield under_protocol(restored[strip], protocol), under_protocol(truth[strip], protocol)
+        found = restored[strip] if gain is None else np.minimum(restored[strip] * gain, 255)
+        yield under_protocol(found, protocol), under_protocol(truth[strip], protocol)
+
+
+def _gain_to_truth(restored: np.ndarray, truth: np.ndarray) -> float:
+    """The ratio of their mean grey levels. A black result stays black."""
+    found, wanted = (float(_LUMA_WEIGHTS[0] @ cv2.mean(image)[:3]) for image in (restored, truth))
+    return wanted / found if found else 1.0
 
 
 def fidelity(restored: np.ndarray, truth: np.ndarray, protocol: str) -> dict[str, float]:

@@ -12,7 +12,7 @@ from derainbench.measure.cost import median_seconds
 from derainbench.methods.building import build_network
 from derainbench.methods.cards import Card
 from derainbench.methods.tiling import Restorer
-from derainbench.metrics.fidelity import PROTOCOLS, fidelity
+from derainbench.metrics.fidelity import PLAIN_PROTOCOLS, fidelity
 from derainbench.ops.tensors import best_device
 from derainbench.plan.graph import Plan
 from derainbench.plan.jobs import Evaluation, Job, Training
@@ -87,7 +87,7 @@ def _scoring_rate(card: Card | None) -> float:
 
     def score() -> object:
         restored = restore(image)
-        return [fidelity(restored, image, protocol) for protocol in PROTOCOLS]
+        return [fidelity(restored, image, protocol) for protocol in PLAIN_PROTOCOLS]
 
     return _warm_seconds(score) / _PROBE_SIDE**2
 

@@ -114,9 +114,10 @@ def _ways(table: Table, row: Row, planned: PlannedColumn, measurements: Measurem
         return [Measurement(Origin.COMPUTED, (measurements.filter_timing(images),))], ""
     if ways := measurements.of_scores(table, row, images, training, with_biqi=table.kind == "photos"):
         return ways, ""
-    card, settings = measurements.methods[row.method].card, measurements.settings
+    method, settings = measurements.methods[row.method], measurements.settings
+    cards = method.card, measurements.trained_as(method).card
     unwanted = _why_unwanted(row, measurements)
-    return [], unwanted or remedies.why_no_scores(card, row, table, planned.column, bool(training), settings)
+    return [], unwanted or remedies.why_no_scores(*cards, row, table, planned.column, bool(training), settings)
 
 
 def _why_unwanted(row: Row, measurements: Measurements) -> str:

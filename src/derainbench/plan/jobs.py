@@ -8,9 +8,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
-from derainbench.measure.evaluation import MEASURED_COLUMNS, evaluate
+from derainbench.measure.evaluation import MEASURED_COLUMNS, NO_REFERENCE, evaluate
 from derainbench.measure.subjects import Subject
 from derainbench.methods.cards import Card
+from derainbench.metrics.fidelity import GT_MEAN
 from derainbench.plan.images import ScoredImages
 from derainbench.support.code_digests import code_digest, name_of
 from derainbench.support.digests import digest, file_digests
@@ -165,13 +166,22 @@ class Scoring(Job):
 class Evaluation(Scoring):
     rule: ClassVar[str] = "evaluate"
     subject: Subject
-    with_biqi: bool  # instead of PSNR and SSIM
+    protocols: tuple[str, ...]
     training: Training | None = None  # that makes the subject's weights
 
     @property
+    def with_biqi(self) -> bool:
+        """Instead of PSNR and SSIM."""
+        return NO_REFERENCE in self.protocols
+
+    @property
     def key(self) -> str:
-        who = self.training.key if self.training else f"{self.subject.label}_{self.subject.origin}"
-        return f"{who}_on_{self.images.name}_biqi" if self.with_biqi else f"{who}_on_{self.images.name}"
+        subject, training = self.subject, self.training
+        who = training.key if training else f"{subject.label}_{subject.origin}"
+        if training and training.spec.card.name != subject.name:
+            who += f"_as_{subject.name}"
+        ending = "_biqi" if self.with_biqi else f"_{GT_MEAN}" if self.protocols == (GT_MEAN,) else ""
+        return f"{who}_on_{self.images.name}{ending}"
 
     @cached_property
     def digest(self) -> str:
@@ -182,10 +192,14 @@ class Evaluation(Scoring):
             unused.append("measure.no_reference")
         roots, network = (name_of(evaluate), name_of(Subject)), card.network if card else None
         code = code_digest(*roots, excluding=unused, network=network, arguments=card.arguments if card else ())
-        settings = card and [card.architecture, card.model_dump(include={"arguments", "tiling", "multiple"})]
+        settings = card and [
+            card.architecture,
+            card.model_dump(include={"arguments", "tiling", "multiple", "sees_truth"}),
+        ]
         weights = self.training.digest if self.training else subject.files_digest()
         biqi = self.with_biqi and _biqi_digest()
-        return digest(code, NUMERICS_VERSION, settings, weights, subject.truncate, self.images.digest, biqi)
+        scoring = subject.truncate, self.images.digest, self.protocols, biqi
+        return digest(code, NUMERICS_VERSION, settings, weights, *scoring)
 
     @property
     def output(self) -> Path:
@@ -205,7 +219,7 @@ class Evaluation(Scoring):
 
     def run(self) -> None:
         use_threads(self.threads, with_torch=self.runs_network)
-        rows, tiled = evaluate(self.subject, self.images.split, self.images.pairs, self.with_biqi, samples=self.samples)
+        rows, tiled = evaluate(self.subject, self.images.split, self.images.pairs, self.protocols, self.samples)
         write_job_record(self.record, {"data_digest": self.images.digest, "tiled": tiled})
         write_csv(self.output, MEASURED_COLUMNS, rows)
 

@@ -7,9 +7,12 @@ from typing import Any, TypeVar
 
 from derainbench.datasets.result_images import match_results
 from derainbench.datasets.selection import Selection
+from derainbench.measure.evaluation import NO_REFERENCE
 from derainbench.measure.seen import Seen, seen_by_weights
-from derainbench.measure.subjects import NOT_METHODS, Subject
+from derainbench.measure.subjects import NOT_METHODS, SEES_TRUTH_NOTE, Subject
+from derainbench.methods.finding import is_optional
 from derainbench.methods.origins import Origin
+from derainbench.metrics.fidelity import GT_MEAN, GT_MEAN_NOTE, PLAIN_PROTOCOLS, PROTOCOLS
 from derainbench.papers.tables import Row, Table
 from derainbench.plan.images import ScoredImages
 from derainbench.plan.jobs import Costing, Evaluation, FilterTiming, Job, Training, first_failure
@@ -21,6 +24,7 @@ from derainbench.support.machine import processor_name
 from derainbench.training.runs import Run
 
 SomeJob = TypeVar("SomeJob", bound=Job)
+Protocols = tuple[str, ...]
 UNKNOWN_DATA = "unknown data"
 # In a user's own table, a row is trained only if nothing ready stands for it.
 _READY_FIRST = (Origin.AUTHORS_WEIGHTS, Origin.AUTHORS_IMAGES, Origin.TRAINED)
@@ -60,12 +64,26 @@ class Measurements:
     def is_wanted(self, name: str) -> bool:
         return name in NOT_METHODS or not self.settings.methods or name in self.settings.methods
 
+    def trained_as(self, method: ScaledMethod) -> ScaledMethod:
+        """Another mode of a method shares its runs."""
+        return self.methods[method.card.mode_of] if method.card.mode_of else method
+
     def of_scores(
         self, table: Table, row: Row, images: ScoredImages, training: Selection | None, with_biqi: bool
     ) -> list[Measurement]:
         """Those that the table shows, the preferred one first."""
+        ways = self._ways(table, row, images, training, _protocols(table, images, with_biqi))
+        method = self.methods.get(row.method)
+        notes = [GT_MEAN_NOTE] if table.protocol == GT_MEAN else []
+        if method and method.card.sees_truth:
+            notes.append(SEES_TRUTH_NOTE)
+        return [replace(way, note="; ".join(filter(None, [*notes, way.note]))) for way in ways]
+
+    def _ways(
+        self, table: Table, row: Row, images: ScoredImages, training: Selection | None, protocols: Protocols
+    ) -> list[Measurement]:
         if row.method in NOT_METHODS:
-            return [self._ready(Subject(row.method), images, with_biqi)]
+            return [self._ready(Subject(row.method), images, protocols)]
         if not self.is_wanted(row.method):
             return []
         method = self.methods[row.method]
@@ -73,9 +91,9 @@ class Measurements:
         found = []
         for origin in [Origin.AUTHORS_WEIGHTS] if table.authors_truncation else [Origin.COMPUTED, *origins]:
             if origin is Origin.TRAINED:
-                measurement = training and self._trained(table, method, images, training, with_biqi)
+                measurement = training and self._trained(table, method, images, training, protocols)
             else:
-                measurement = self._untrained(origin, method, images, with_biqi, table.authors_truncation)
+                measurement = self._untrained(origin, method, images, protocols, table.authors_truncation)
             if measurement:
                 found.append(measurement)
         return found if table.audited else found[:1]
@@ -85,9 +103,9 @@ class Measurements:
         method, settings = self.methods.get(name), self.settings
         if method is None or not _can_run(method) or not self.is_wanted(name):
             return None
-        if name in settings.skip_cost and not as_trained:
+        if (method.card.mode_of or name) in settings.skip_cost and not as_trained:
             return None
-        card = method.card if as_trained or method.card.longer_run_of else method.paper_card
+        card = self.trained_as(method).card if as_trained or method.card.longer_run_of else method.paper_card
         costing = self._once(
             card.model_dump_json(include={"network", "arguments", "multiple"}),
             lambda: Costing(settings.results, card, settings.threads, settings.timing_seconds, self._timed_on),
@@ -104,9 +122,10 @@ class Measurements:
         return " ".join([processor_name(), *(["gpu", *gpu_models()] if self.settings.gpu else [])])
 
     def _trained(
-        self, table: Table, method: ScaledMethod, images: ScoredImages, data: Selection, with_biqi: bool
+        self, table: Table, method: ScaledMethod, images: ScoredImages, data: Selection, protocols: Protocols
     ) -> Measurement | None:
-        settings, card = self.settings, method.card
+        settings, trained = self.settings, self.trained_as(method)
+        card = trained.card
         if not (_can_run(method) and card.recipe) or card.name in settings.skip_training:
             return None
         own_seeds = settings.method_seeds.get(card.name) if data.split.task == "rain" else None
@@ -115,43 +134,43 @@ class Measurements:
             run = Run(card, data, seed, settings.threads)
             training = self._once(
                 (card.name, id(data), seed),
-                lambda: Training(settings.results, run, method.paper_card, settings.checkpoint_seconds),  # noqa: B023
+                lambda: Training(settings.results, run, trained.paper_card, settings.checkpoint_seconds),  # noqa: B023
             )
-            subject = Subject(card.name, Origin.TRAINED, card, training.weights)
-            evaluations.append(self._evaluation(subject, images, with_biqi, training))
+            subject = Subject(method.card.name, Origin.TRAINED, method.card, training.weights)
+            evaluations.append(self._evaluation(subject, images, protocols, training))
         return Measurement(Origin.TRAINED, tuple(evaluations), data.split.dataset)
 
     def _untrained(
-        self, origin: Origin, method: ScaledMethod, images: ScoredImages, with_biqi: bool, truncate: bool
+        self, origin: Origin, method: ScaledMethod, images: ScoredImages, protocols: Protocols, truncate: bool
     ) -> Measurement | None:
         card, test_set = method.card, images.split.dataset
         if origin is Origin.COMPUTED and _can_run(method) and not card.learns:
-            return self._ready(Subject(card.name, origin, card), images, with_biqi)
+            return self._ready(Subject(card.name, origin, card), images, protocols)
         if images.split.name != "test":
             return None
         if origin is Origin.AUTHORS_WEIGHTS and _can_run(method) and (weights := card.weights_for(test_set)):
             if (path := card.weights_path(weights)).exists():
                 subject = Subject(card.name, origin, method.paper_card, path, truncate=truncate)
-                ready = self._ready(subject, images, with_biqi, weights.trained_on, weights.note)
+                ready = self._ready(subject, images, protocols, weights.trained_on, weights.note)
                 return replace(ready, seen=seen_by_weights(path, images.split))
-            if method.joins_open_tables:
+            if method.joins_open_tables and not is_optional(card, weights):
                 raise UserError(f"card '{card.name}': there is no weights file {card.folder / weights.file}")
         if origin is Origin.AUTHORS_IMAGES and (folder := card.results_folder(test_set)):
             match_results(folder, images.split.pairs)  # Unmatched files stop the workflow before any training.
-            return self._ready(Subject(card.name, origin, images=folder), images, with_biqi, UNKNOWN_DATA)
+            return self._ready(Subject(card.name, origin, images=folder), images, protocols, UNKNOWN_DATA)
         return None
 
     def _ready(
-        self, subject: Subject, images: ScoredImages, with_biqi: bool, trained_on: str = "", note: str = ""
+        self, subject: Subject, images: ScoredImages, protocols: Protocols, trained_on: str = "", note: str = ""
     ) -> Measurement:
-        return Measurement(subject.origin, (self._evaluation(subject, images, with_biqi),), trained_on, note)
+        return Measurement(subject.origin, (self._evaluation(subject, images, protocols),), trained_on, note)
 
     def _evaluation(
-        self, subject: Subject, images: ScoredImages, with_biqi: bool, training: Training | None = None
+        self, subject: Subject, images: ScoredImages, protocols: Protocols, training: Training | None = None
     ) -> Evaluation:
         return self._once(
-            (subject.label, subject.origin, images, with_biqi, training),
-            lambda: Evaluation(self.settings.results, images, self.settings.threads, subject, with_biqi, training),
+            (subject.label, subject.origin, images, protocols, training),
+            lambda: Evaluation(self.settings.results, images, self.settings.threads, subject, protocols, training),
         )
 
     def _once(self, key: Hashable, make: Callable[[], SomeJob]) -> SomeJob:
@@ -160,6 +179,15 @@ class Measurements:
             self._jobs[key] = make()
         job: SomeJob = self._jobs[key]
         return job
+
+
+def _protocols(table: Table, images: ScoredImages, with_biqi: bool) -> Protocols:
+    """One job serves every usual protocol of a set. Outside low light, gt-mean is taken only where it is asked for."""
+    if with_biqi:
+        return (NO_REFERENCE,)
+    if images.split.task == "dark":
+        return tuple(PROTOCOLS)
+    return (GT_MEAN,) if table.protocol == GT_MEAN else tuple(PLAIN_PROTOCOLS)
 
 
 def _can_run(method: ScaledMethod) -> bool:

@@ -31,9 +31,13 @@ def scale_methods(settings: Settings, papers: Collection[Paper]) -> dict[str, Sc
             raise UserError(f"{paper.path}: {unknown_name('method', name, known)}")
 
     listed, audited = _methods_of(papers), _methods_of(paper for paper in papers if paper.facts.audited)
+    paper_cards = {name: library.card(settings.longer_runs.get(name, name)) for name in known}
+    for name, card in paper_cards.items():
+        if card.mode_of and card.mode_of not in known:
+            raise UserError(f"card '{name}': {unknown_name('method', card.mode_of, known)}")
+    listed |= {card.mode_of for card in paper_cards.values() if card.mode_of}
     methods = {}
-    for name in known:
-        paper_card = library.card(settings.longer_runs.get(name, name))
+    for name, paper_card in paper_cards.items():
         if paper_card.compared or name in listed or name in settings.longer_runs:
             card = settings.card(library, name)
             if card.network and source_file(card.module) is None:

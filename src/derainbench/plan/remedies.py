@@ -2,11 +2,11 @@
 
 import shlex
 
-from derainbench.datasets.assets import assets
 from derainbench.datasets.catalogue import catalogue
 from derainbench.datasets.obtaining import import_command
 from derainbench.datasets.store import is_available, title
 from derainbench.methods.cards import Card
+from derainbench.methods.finding import asset_of
 from derainbench.methods.origins import Origin
 from derainbench.papers.tables import Column, Row, Table
 from derainbench.plan.settings import Settings
@@ -42,14 +42,16 @@ def why_unwanted(name: str, settings: Settings) -> str:
 def why_no_cost(card: Card, settings: Settings) -> str:
     if card.missing_package:
         return _needs_package(card)
-    if card.name in settings.skip_cost:
+    if reason := settings.skip_cost.get(card.mode_of or card.name):
         command = f"derainbench cost {shlex.quote(card.name)}"
-        return f"this scale does not measure it ({settings.skip_cost[card.name]}). Run: {command}"
+        return f"this scale does not measure it ({reason}). Run: {command}"
     return f"its network is not implemented here. Name one in its card, then run: derainbench cost {card.name}"
 
 
-def why_no_scores(card: Card, row: Row, table: Table, column: Column, has_training: bool, settings: Settings) -> str:
-    """For a method that is wanted, on images that are here."""
+def why_no_scores(
+    card: Card, trained: Card, row: Row, table: Table, column: Column, has_training: bool, settings: Settings
+) -> str:
+    """For a method that is wanted, on images that are here. `trained` is the card that its runs come from."""
     name, remedies = card.name, []
 
     def allows(origin: Origin) -> bool:
@@ -59,14 +61,15 @@ def why_no_scores(card: Card, row: Row, table: Table, column: Column, has_traini
         remedies.append("its network is not implemented here")
     if card.missing_package:
         remedies.append(_needs_package(card))
-    if card.recipe and allows(Origin.TRAINED):
+    if trained.recipe and allows(Origin.TRAINED):
         if not has_training:
             remedies.append(_why_no_training_set(table, column))
-        if name in settings.skip_training:
+        if trained.name in settings.skip_training:
             command = f"derainbench reproduce --scale paper --config tables={table.name} methods={shlex.quote(name)}"
-            remedies.append(f"this scale does not train it ({settings.skip_training[name]}): {command}")
-    if card.weights_for(column.test) and allows(Origin.AUTHORS_WEIGHTS):
-        command = import_command(name) if name in assets() else f"derainbench data import-weights {name} FILE"
+            remedies.append(f"this scale does not train it ({settings.skip_training[trained.name]}): {command}")
+    if (weights := card.weights_for(column.test)) and allows(Origin.AUTHORS_WEIGHTS):
+        asset = asset_of(weights)
+        command = import_command(asset) if asset else f"derainbench data import-weights {name} FILE"
         remedies.append(f"for its authors' weights: {command}")
     if allows(Origin.AUTHORS_IMAGES) and table.kind != "validation":
         remedies.append(f"to score its result images: derainbench data import-results {name} {column.test} PATH")
