@@ -22,6 +22,7 @@ from derainbench.ops.layers.gating import gated_branches
 from derainbench.ops.layers.layer_norm import LayerNorm
 from derainbench.ops.layers.pointwise import Pointwise
 from derainbench.ops.layers.spectrum import amplitude_and_phase, from_amplitude_and_phase
+from derainbench.ops.layers.transposing import transposed
 from derainbench.ops.layers.wavelets import inverse_wavelet_packets, wavelet_packets
 from derainbench.ops.padding import reflect
 
@@ -92,6 +93,13 @@ def test_a_wrong_number_of_channels_never_reaches_a_kernel():
 def test_1x1_convolution(shape, outputs, threads):
     maps = random_maps(shape := (shape[0], 8, shape[2], 8 * shape[3]), threads)
     assert_agree(call, lambda layer, x: x @ layer.weight.T + layer.bias, maps, module=Pointwise(shape[3], outputs))
+
+
+@given(st.tuples(st.integers(1, 3), st.integers(1, 150), st.integers(1, 150)), THREADS)
+def test_transposing(shape, threads):
+    matrices = random_maps(shape, threads)
+    assert transposed(matrices).is_contiguous()
+    assert_agree(lambda _, x: transposed(x), lambda _, x: x.mT, matrices)
 
 
 @given(SHAPES, THREADS)
@@ -199,6 +207,6 @@ def test_the_kernels_also_work_at_the_other_vector_width():
 
     from derainbench.ops.simd.vectors import LANES
 
-    files = [__file__, __file__.replace("test_layers", "test_scan")]
+    files = [__file__.replace("test_layers", name) for name in ("test_layers", "test_scan", "test_residual_chain")]
     other = os.environ | {"DERAINBENCH_LANES": str(24 - LANES)}
     run(sys.executable, "-m", "pytest", "-x", "-k", "not other_vector_width and not pytorchs_rules", *files, env=other)

@@ -6,6 +6,7 @@ from torch import Tensor, nn
 from derainbench.ops.filters import low_pass
 from derainbench.ops.layers.batch_norm import batch_norm
 from derainbench.ops.layers.convolution import Conv3x3, conv3x3
+from derainbench.ops.layers.residual_chain import residual_chain, runs_as_chain
 
 
 class GSDerainNet(nn.Module):
@@ -23,6 +24,8 @@ class GSDerainNet(nn.Module):
         """Training passes `base`, cut from the whole image's base layer, so patches have no false borders."""
         if base is None and self.base_filter is not None:
             base = self.base_filter(images)
+        if runs_as_chain(images, base, self.layers):
+            return residual_chain(images, base, self.layers)
         detail = images if base is None else images - base
         first, *hidden, last = self.layers
         features = first(detail.permute(0, 2, 3, 1).contiguous())

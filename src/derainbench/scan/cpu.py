@@ -8,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from derainbench.ops.simd.threads import sum_parts
 from derainbench.ops.simd.vectors import LANES, MOST_LANES, STACK
 from derainbench.scan.cpu_kernels import CHUNK, scan_backward, scan_forward
 from derainbench.scan.problem import KernelInputs
@@ -31,7 +32,7 @@ def forward(inputs: KernelInputs, keep_checkpoints: bool) -> tuple[Tensor, Tenso
     output = signal.new_empty(_slabs(tasks)[0], *signal.shape)
     given = signal, steps, coefficients, weights, inputs.orders, inputs.softplus
     scan_forward(tasks, *given, state, _by_block(checkpoints, state), output, parts=len(tasks))
-    return _sum_slabs(output), _from_blocks(state, channels)[:, :, :states].contiguous().detach(), checkpoints
+    return sum_parts(output), _from_blocks(state, channels)[:, :, :states].contiguous().detach(), checkpoints
 
 
 def backward(inputs: KernelInputs, checkpoints: Tensor, d_output: Tensor, d_state: Tensor) -> tuple[Tensor, ...]:
@@ -47,9 +48,9 @@ def backward(inputs: KernelInputs, checkpoints: Tensor, d_output: Tensor, d_stat
     scan_backward(tasks, *given, d_output, d_state, d_signal, d_steps, d_coefficients, d_weights, parts=len(tasks))
     d_weights = _from_blocks(d_weights.unflatten(0, (-1, len(weights))).sum(0), channels)
     return (
-        _sum_slabs(d_signal),
-        _sum_slabs(d_steps),
-        _without_idle_states(_sum_slabs(d_coefficients), 3, [states, states], idle),
+        sum_parts(d_signal),
+        sum_parts(d_steps),
+        _without_idle_states(sum_parts(d_coefficients), 3, [states, states], idle),
         _without_idle_states(d_weights, 2, [states], idle).contiguous(),
     )
 
@@ -91,15 +92,6 @@ def _by_block(checkpoints: Tensor, state: Tensor) -> Tensor:
     if checkpoints.numel() == 0:
         return checkpoints.view(0, 0, 0, 0, 0, 0)
     return checkpoints.unflatten(3, (-1, *state.shape[3:]))
-
-
-def _sum_slabs(slabs: Tensor) -> Tensor:
-    # detach(): autograd forbids writing in place to a view that an operator returns.
-    return slabs[0].detach() if len(slabs) == 1 else _added(slabs)
-
-
-def _added(slabs: Tensor) -> Tensor:
-    return sum(slabs[2:], slabs[0] + slabs[1])  # Twice as fast as sum(0).
 
 
 def _slabs(tasks: np.ndarray) -> tuple[int, int]:

@@ -28,12 +28,14 @@ from derainbench.ops.simd.vectors import (
     add_lane_sums,
     add_rows,
     address,
+    as_scalars,
     broadcast,
     inlined,
     load,
     load_some,
     load_stack,
     prefetch,
+    prefetch_run,
     scratch,
     spread,
     store,
@@ -41,9 +43,12 @@ from derainbench.ops.simd.vectors import (
     zero_stack,
 )
 
-# The backward pass's working set for this many steps fits a 32 KB first-level cache.
-CHUNK = 32
-_CHUNK_AND_START = CHUNK + 1
+CHUNK = 32  # steps; few enough for the first-level cache
+_GROUP = 4  # blocks whose gradients are added lane by lane, before the slow sum across the lanes
+_GROUP_STEPS = _GROUP * CHUNK
+
+Visit = tuple[Pointer, int, int, int, int]  # the order; the chunk's start and length; the next one's start; channels
+Rows = tuple[Pointer, int, int, int]  # a chunk's coefficients; its length; their width; states
 
 
 @inlined
@@ -53,18 +58,32 @@ def _gather(
     """Copies a chunk's rows together. In place, a column of an image would share a few cache sets."""
     for t in range(count):
         source = order[start + t] * stride
-        prefetch(rows, order[ahead + t] * stride)
-        prefetch(rows, order[ahead + t] * stride + width - 1)
+        prefetch_run(rows, order[ahead + t] * stride, width + 2 * LANES)  # A masked load waits for all of its lanes.
         for i in range(0, width, LANES):
             store(into, t * width + i, load_some(rows, source + i, width - i))
 
 
 @inlined
-def _raw_step(weights: Pointer, coefficients: Pointer, row: int, states: int, rank: int) -> Vector:
-    total = load(weights, (states + rank) * LANES)
-    for r in range(rank):
-        total += load(weights, (states + r) * LANES) * coefficients[row + 2 * states + r]
-    return total
+def _fetch(values: Pointer, visit: Visit, channel: int, into: Pointer, to: int) -> None:
+    """One block's values at each step of a chunk."""
+    order, start, count, ahead, channels = visit
+    for t in range(count):
+        prefetch(values, order[ahead + t] * channels + channel)
+        into[to + t] = load_some(values, order[start + t] * channels + channel, channels - channel)
+
+
+@inlined
+def _step_sizes(w: Pointer, rows: Rows, given: Pointer, softplus: bool, step: Pointer, slope: Pointer, to: int) -> None:
+    """And their slopes. A stack of steps goes at once, because each is one long chain of operations."""
+    chunk, count, width, states = rows
+    rank = width - 2 * states
+    for t in range(0, count, STACK):
+        dt = load_stack(as_scalars(given), t * LANES) + load(w, (states + rank) * LANES)
+        for r in range(rank):
+            dt += load(w, (states + r) * LANES) * spread(chunk, t * width + 2 * states + r, width)
+        dt, gain = softplus_and_slope(dt) if softplus else (dt, zero_stack() + 1.0)
+        store(as_scalars(step), (to + t) * LANES, dt)
+        store(as_scalars(slope), (to + t) * LANES, gain)
 
 
 @inlined
@@ -91,10 +110,12 @@ def scan_forward(
     _, length, channels = signal.shape
     _, _, directions, width = coefficients.shape
     states = state.shape[3]
-    rank = width - 2 * states
     zero = broadcast(0.0)
-    step, drive, y = scratch(zero, CHUNK), scratch(zero, CHUNK), scratch(zero, CHUNK)
-    gathered = np.empty(CHUNK * width + LANES, np.float32)
+    given, step, unused = scratch(zero, CHUNK), scratch(zero, CHUNK), scratch(zero, CHUNK)
+    drive, y = scratch(zero, CHUNK), scratch(zero, CHUNK)
+    for t in range(CHUNK):
+        given[t] = zero
+    gathered = np.zeros(CHUNK * width + LANES, np.float32)
     signal_at, output_at = address(signal[sequence]), address(output[slab, sequence])
     steps_at = address(steps[sequence % len(steps)])
 
@@ -110,23 +131,21 @@ def scan_forward(
                 lanes = channels - channel
                 w = address(weights[sequence % len(weights), direction, block])
                 carried = address(state[sequence, direction, block])
-                skip = load(w, (states + rank + 1) * LANES)
+                skip, visit = load(w, (width - states + 1) * LANES), (order, start, count, ahead, channels)
+                _fetch(signal_at, visit, channel, drive, 0)
+                if steps.size:
+                    _fetch(steps_at, visit, channel, given, 0)
+                _step_sizes(w, (chunk, count, width, states), given, softplus, step, unused, 0)
                 for t in range(count):
-                    here, later = order[start + t] * channels + channel, order[ahead + t] * channels + channel
-                    prefetch(signal_at, later)
-                    prefetch(output_at, later)
-                    dt = _raw_step(w, chunk, t * width, states, rank)
-                    if steps.size:
-                        dt += load_some(steps_at, here, lanes)
-                    if softplus:
-                        dt = softplus_and_slope(dt)[0]
-                    u = load_some(signal_at, here, lanes)
-                    step[t], drive[t], y[t] = dt, dt * u, skip * u
+                    prefetch(output_at, order[ahead + t] * channels + channel)
+                    drive[t], y[t] = step[t] * drive[t], skip * drive[t]
 
                 for n in range(0, states, STACK):
                     h = load_stack(carried, n * LANES)
                     if checkpoints.size:
-                        store(address(checkpoints[sequence, direction, start // CHUNK, block]), n * LANES, h)
+                        checkpoint = address(checkpoints[sequence, direction, start // CHUNK, block])
+                        store(checkpoint, n * LANES, h)
+                        prefetch_run(checkpoint, (checkpoints.shape[3] * states + n) * LANES, STACK * LANES)
                     rate = load_stack(w, n * LANES) * LOG2_E
                     for t in range(count):
                         h = exp2(step[t] * rate) * h + drive[t] * spread(chunk, t * width + n, 1)
@@ -163,10 +182,16 @@ def scan_backward(
     states = d_state.shape[3]
     rank = width - 2 * states
     zero = broadcast(0.0)
-    u, step, slope = scratch(zero, CHUNK), scratch(zero, CHUNK), scratch(zero, CHUNK)
-    d_y, d_drive, d_step = scratch(zero, CHUNK), scratch(zero, CHUNK), scratch(zero, CHUNK)
-    decays, history = scratch(zero_stack(), CHUNK), scratch(zero_stack(), _CHUNK_AND_START)
-    gathered = np.empty((2, CHUNK * width + LANES), np.float32)
+    u, step, slope = scratch(zero, _GROUP_STEPS), scratch(zero, _GROUP_STEPS), scratch(zero, _GROUP_STEPS)
+    d_y, d_drive, d_step = scratch(zero, _GROUP_STEPS), scratch(zero, _GROUP_STEPS), scratch(zero, _GROUP_STEPS)
+    given, decays, decayed = scratch(zero, CHUNK), scratch(zero_stack(), CHUNK), scratch(zero_stack(), CHUNK)
+    d_b, d_c = scratch(zero_stack(), CHUNK), scratch(zero_stack(), CHUNK)
+    projections = scratch(zero_stack(), _GROUP)
+    for t in range(CHUNK):
+        given[t], d_b[t], d_c[t] = zero, zero_stack(), zero_stack()
+    gathered = np.zeros((2, CHUNK * width + LANES), np.float32)
+    block_size, block_states = weights.shape[3] * LANES, states * LANES
+    chunk_states = checkpoints.shape[3] * block_states
     signal_at, d_output_at = address(signal[sequence]), address(d_output[sequence])
     steps_at, d_steps_at = (address(steps[sequence % len(steps)]), address(d_steps[slab, sequence % len(steps)]))
     d_signal_at = address(d_signal[slab, sequence])
@@ -182,74 +207,92 @@ def scan_backward(
             _gather(rows, directions * width, width, order, start, count, ahead, chunk)
             for i in range(0, count * width, LANES):
                 store(d_chunk, i, zero)
+            visit = order, start, count, ahead, channels
 
-            for block in range(first_block, end_block):
-                channel = block * LANES
-                lanes = channels - channel
-                w = address(weights[sequence % len(weights), direction, block])
-                d_w = address(d_weights[sequence, direction, block])
-                carried = address(d_state[sequence, direction, block])
-                checkpoint = address(checkpoints[sequence, direction, start // CHUNK, block])
-                for t in range(count):
-                    here, later = order[start + t] * channels + channel, order[ahead + t] * channels + channel
-                    prefetch(signal_at, later)
-                    prefetch(d_output_at, later)
-                    prefetch(d_signal_at, later)
-                    dt = _raw_step(w, chunk, t * width, states, rank)
+            for first in range(first_block, end_block, _GROUP):
+                blocks = min(_GROUP, end_block - first)
+                w = address(weights[sequence % len(weights), direction, first])
+                d_w, carried = (
+                    address(d_weights[sequence, direction, first]),
+                    address(d_state[sequence, direction, first]),
+                )
+                checkpoint = address(checkpoints[sequence, direction, start // CHUNK, first])
+                for block in range(blocks):
+                    channel, at = (first + block) * LANES, block * CHUNK
+                    _fetch(signal_at, visit, channel, u, at)
+                    _fetch(d_output_at, visit, channel, d_y, at)
                     if steps.size:
-                        dt += load_some(steps_at, here, lanes)
-                    step[t], slope[t] = softplus_and_slope(dt) if softplus else (dt, broadcast(1.0))
-                    u[t], d_y[t] = load_some(signal_at, here, lanes), load_some(d_output_at, here, lanes)
-                    d_drive[t], d_step[t] = zero, zero
+                        _fetch(steps_at, visit, channel, given, 0)
+                    of_block = address(weights[sequence % len(weights), direction, first + block])
+                    _step_sizes(of_block, (chunk, count, width, states), given, softplus, step, slope, at)
+                    for t in range(at, at + CHUNK):
+                        d_drive[t], d_step[t] = zero, zero
 
                 for n in range(0, states, STACK):
-                    a = load_stack(w, n * LANES)
-                    rate = a * LOG2_E
-                    h = load_stack(checkpoint, n * LANES)
-                    history[0] = h
+                    for block in range(blocks):
+                        at, row, held = block * CHUNK, block * block_size + n * LANES, block * block_states + n * LANES
+                        a, h = load_stack(w, row), load_stack(checkpoint, held)
+                        rate = a * LOG2_E
+                        prefetch_run(checkpoint, held - chunk_states, STACK * LANES)
+                        for t in range(count):
+                            decay = exp2(step[at + t] * rate)
+                            h *= decay
+                            decays[t], decayed[t] = decay, h
+                            h += step[at + t] * u[at + t] * spread(chunk, t * width + n, 1)
+                            d_c[t] += d_y[at + t] * h
+
+                        d_h, d_a = load_stack(carried, held), zero_stack()
+                        for t in range(count - 1, -1, -1):
+                            d_h += d_y[at + t] * spread(chunk, t * width + states + n, 1)
+                            d_b[t] += d_h * (step[at + t] * u[at + t])
+                            d_drive[at + t] = add_rows(d_drive[at + t], d_h * spread(chunk, t * width + n, 1))
+                            d_exponent = d_h * decayed[t]
+                            d_step[at + t] = add_rows(d_step[at + t], d_exponent * a)
+                            d_a += d_exponent * step[at + t]
+                            d_h *= decays[t]
+                        store(carried, held, d_h)
+                        store(d_w, row, load_stack(d_w, row) + d_a)
                     for t in range(count):
-                        decay = exp2(step[t] * rate)
-                        h = decay * h + step[t] * u[t] * spread(chunk, t * width + n, 1)
-                        decays[t], history[t + 1] = decay, h
+                        add_lane_sums(d_chunk, t * width + n, d_b[t])
+                        add_lane_sums(d_chunk, t * width + states + n, d_c[t])
+                        d_b[t], d_c[t] = zero_stack(), zero_stack()
 
-                    d_h, d_a = load_stack(carried, n * LANES), zero_stack()
-                    for t in range(count - 1, -1, -1):
-                        b, c = t * width + n, t * width + states + n
-                        d_h += d_y[t] * spread(chunk, c, 1)
-                        add_lane_sums(d_chunk, c, d_y[t] * history[t + 1])
-                        add_lane_sums(d_chunk, b, d_h * (step[t] * u[t]))
-                        d_drive[t] = add_rows(d_drive[t], d_h * spread(chunk, b, 1))
-                        d_h *= decays[t]
-                        d_exponent = d_h * history[t]
-                        d_step[t] = add_rows(d_step[t], d_exponent * a)
-                        d_a += d_exponent * step[t]
-                    store(carried, n * LANES, d_h)
-                    store(d_w, n * LANES, load_stack(d_w, n * LANES) + d_a)
-
-                bias_row, skip_row = (states + rank) * LANES, (states + rank + 1) * LANES
-                skip, d_bias, d_skip = load(w, skip_row), zero, zero
-                for t in range(count):
-                    here = order[start + t] * channels + channel
-                    d_step[t] = (d_step[t] + d_drive[t] * u[t]) * slope[t]
-                    d_bias += d_step[t]
-                    d_skip += d_y[t] * u[t]
-                    _accumulate(d_signal_at, here, lanes, d_drive[t] * step[t] + d_y[t] * skip, is_first)
-                    if steps.size:
-                        _accumulate(d_steps_at, here, lanes, d_step[t], is_first)
-                store(d_w, bias_row, load(d_w, bias_row) + d_bias)
-                store(d_w, skip_row, load(d_w, skip_row) + d_skip)
-
-                for r in range(rank):
-                    row = (states + r) * LANES
-                    projection, d_projection = load(w, row), zero
+                for block in range(blocks):
+                    channel, at = (first + block) * LANES, block * CHUNK
+                    bias_row, lanes = block * block_size + (states + rank) * LANES, channels - channel
+                    skip, d_bias, d_skip = load(w, bias_row + LANES), zero, zero
                     for t in range(count):
-                        low_rank = t * width + 2 * states + r
-                        d_projection += d_step[t] * chunk[low_rank]
-                        add_lane_sums(d_chunk, low_rank, d_step[t] * projection)
-                    store(d_w, row, load(d_w, row) + d_projection)
+                        i, here = at + t, order[start + t] * channels + channel
+                        prefetch(d_signal_at, order[ahead + t] * channels + channel)
+                        d_step[i] = (d_step[i] + d_drive[i] * u[i]) * slope[i]
+                        d_bias += d_step[i]
+                        d_skip += d_y[i] * u[i]
+                        _accumulate(d_signal_at, here, lanes, d_drive[i] * step[i] + d_y[i] * skip, is_first)
+                        if steps.size:
+                            prefetch(d_steps_at, order[ahead + t] * channels + channel)
+                            _accumulate(d_steps_at, here, lanes, d_step[i], is_first)
+                    store(d_w, bias_row, load(d_w, bias_row) + d_bias)
+                    store(d_w, bias_row + LANES, load(d_w, bias_row + LANES) + d_skip)
+                    for r in range(rank):
+                        row, d_projection = block * block_size + (states + r) * LANES, zero_stack()
+                        for t in range(0, count, STACK):
+                            low_rank = spread(chunk, t * width + 2 * states + r, width)
+                            d_projection += load_stack(as_scalars(d_step), (at + t) * LANES) * low_rank
+                        store(d_w, row, add_rows(load(d_w, row), d_projection))
+
+                for r in range(0, rank, STACK):
+                    for block in range(blocks):
+                        for i in range(STACK):  # Rows past the rank are zeros, which add nothing to the next step's.
+                            row = load(w, block * block_size + (states + r + i) * LANES) if r + i < rank else zero
+                            store(as_scalars(projections), (block * STACK + i) * LANES, row)
+                    for t in range(count):
+                        total = zero_stack()
+                        for block in range(blocks):
+                            total += d_step[block * CHUNK + t] * projections[block]
+                        add_lane_sums(d_chunk, t * width + 2 * states + r, total)
 
             for t in range(count):
                 target = order[start + t] * directions * width
-                prefetch(d_rows, order[ahead + t] * directions * width)
+                prefetch_run(d_rows, order[ahead + t] * directions * width, width + 2 * LANES)
                 for i in range(0, width, LANES):
                     store_some(d_rows, target + i, width - i, load(d_chunk, t * width + i))

@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.utils.checkpoint import checkpoint
 
+from derainbench.ops.layers.transposing import transposed
 from derainbench.scan.dispatch import selective_scan
 from derainbench.scan.problem import ScanProblem
 
@@ -72,7 +73,7 @@ def _scan(*tensors: Tensor, softplus: bool) -> tuple[Tensor, Tensor]:
     coefficients = torch.cat([t.repeat_interleave(groups // t.shape[1], dim=1) for t in (B, C)], dim=2)
 
     def channels_last(tensor: Tensor, rows: int) -> Tensor:
-        return tensor.reshape(batch * groups, rows, length).mT
+        return transposed(tensor.reshape(batch * groups, rows, length))
 
     output, last_state = selective_scan(
         ScanProblem(
@@ -87,7 +88,7 @@ def _scan(*tensors: Tensor, softplus: bool) -> tuple[Tensor, Tensor]:
             softplus=softplus,
         )
     )
-    return output.mT.contiguous().view(u.shape), last_state.transpose(2, 3).reshape(batch, dim, states)
+    return transposed(output).view(u.shape), last_state.transpose(2, 3).reshape(batch, dim, states)
 
 
 def _scan_with_fixed_coefficients(*tensors: Tensor, softplus: bool) -> tuple[Tensor, Tensor]:

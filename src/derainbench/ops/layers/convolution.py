@@ -7,14 +7,14 @@ from torch import Tensor, nn
 from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
-from derainbench.ops.layers.winograd import POINTS, TILES, WEIGHT_TRANSFORM, convolve, correlate
+from derainbench.ops.layers.winograd import POINTS, TILES, WEIGHT_TRANSFORM, convolve
 from derainbench.ops.simd.products import PANEL
-from derainbench.ops.simd.threads import runs_fused
+from derainbench.ops.simd.threads import runs_fused, sum_parts
 
 # With more weights than this, the transformed ones leave the second-level cache, and oneDNN is faster.
 _MOST_CHANNEL_PAIRS = 96 * 96
 _TRANSFORM = torch.from_numpy(WEIGHT_TRANSFORM)
-_NO_SKIP = torch.empty(0, 0, 0, 0)
+_NO_MAPS, _NO_BIAS = torch.empty(0, 0, 0, 0), torch.empty(0)
 
 
 class Conv3x3(nn.Conv2d):
@@ -40,26 +40,26 @@ def conv3x3(
     return output if skip is None else output + skip
 
 
-def _blocks(channels: int) -> int:
-    return -(-channels // PANEL)
+def transformed(weight: Tensor) -> Tensor:
+    """As the kernels take it."""
+    outputs, inputs, _, _ = weight.shape
+    taps = functional.pad(weight.flatten(2), (0, 0, 0, -inputs % PANEL, 0, -outputs % PANEL))
+    taps = taps.unflatten(0, (-1, PANEL)).permute(3, 0, 2, 1)
+    return (_TRANSFORM @ taps.flatten(1)).view(POINTS, *taps.shape[1:])
 
 
-def _work_space(weight: Tensor) -> Tensor:
+def _work_space(points: Tensor) -> Tensor:
     # Zeroed because a last, short group of tiles is multiplied whole, and stray denormals are slow.
-    return weight.new_zeros(torch.get_num_threads(), sum(map(_blocks, weight.shape[:2])), TILES, POINTS, PANEL)
+    return points.new_zeros(torch.get_num_threads(), points.shape[2] // PANEL + 1, TILES, POINTS, PANEL)
 
 
 def _convolved(
     maps: Tensor, weight: Tensor, bias: Tensor | None, rectified: bool = False, skip: Tensor | None = None
 ) -> Tensor:
-    outputs, inputs, _, _ = weight.shape
-    taps = functional.pad(weight.flatten(2), (0, 0, 0, -inputs % PANEL, 0, -outputs % PANEL))
-    taps = taps.unflatten(0, (-1, PANEL)).permute(3, 0, 2, 1)
-    transformed = (_TRANSFORM @ taps.flatten(1)).view(POINTS, *taps.shape[1:])
-    output = maps.new_empty(*maps.shape[:3], outputs)
-    bias = weight.new_zeros(outputs) if bias is None else bias.contiguous()
-    skip = _NO_SKIP if skip is None else skip.expand_as(output).contiguous()
-    convolve(maps, transformed, bias, rectified, skip, _work_space(weight), output)
+    points, output = transformed(weight), maps.new_empty(*maps.shape[:3], len(weight))
+    bias = _NO_BIAS if bias is None else bias.contiguous()
+    skip = _NO_MAPS if skip is None else skip.expand_as(output).contiguous()
+    convolve(maps, points, bias, rectified, skip, _NO_MAPS, _work_space(points), output, _NO_MAPS[None], _NO_BIAS[None])
     return output
 
 
@@ -72,13 +72,11 @@ class _Winograd(torch.autograd.Function):
     @staticmethod
     @once_differentiable
     def backward(context: Any, d_output: Tensor) -> tuple[Tensor | None, ...]:
-        (maps, weight), d_output = context.saved_tensors, d_output.contiguous()
-        (outputs, inputs, _, _), parts = weight.shape, torch.get_num_threads()
-        needs_maps, _, needs_bias = context.needs_input_grad
-        d_points = weight.new_zeros(parts, POINTS, _blocks(outputs), _blocks(inputs) * PANEL, PANEL)
-        d_bias = weight.new_zeros(parts, _blocks(outputs) * PANEL)
-        correlate(maps, d_output, _work_space(weight), d_points, d_bias)
-        d_taps = (_TRANSFORM.T @ d_points.sum(0).flatten(1)).view(3, 3, *d_points.shape[2:])
-        d_weight = d_taps.permute(2, 4, 3, 0, 1).flatten(0, 1)[:outputs, :inputs]
-        d_maps = _convolved(d_output, weight.transpose(0, 1).flip(2, 3), None) if needs_maps else None
-        return d_maps, d_weight, d_bias.sum(0)[:outputs] if needs_bias else None
+        (maps, weight), d_output, parts = context.saved_tensors, d_output.contiguous(), torch.get_num_threads()
+        (outputs, inputs, _, _), points = weight.shape, transformed(weight.transpose(0, 1).flip(2, 3))
+        d_points, d_bias = points.new_zeros(parts, *points.shape), points.new_zeros(parts, points.shape[2])
+        d_maps = torch.empty_like(maps)
+        convolve(d_output, points, _NO_BIAS, False, _NO_MAPS, maps, _work_space(points), d_maps, d_points, d_bias)
+        d_taps = (_TRANSFORM.T @ sum_parts(d_points).flatten(1)).view(3, 3, *points.shape[1:])
+        d_weight = d_taps.permute(3, 2, 4, 0, 1).flatten(1, 2)[:outputs, :inputs].flip(2, 3)
+        return d_maps, d_weight, sum_parts(d_bias)[:outputs] if context.needs_input_grad[2] else None

@@ -18,6 +18,7 @@ from derainbench.ops.simd.vectors import (
     broadcast,
     inlined,
     load_some,
+    prefetch,
     scratch,
     store_some,
 )
@@ -93,6 +94,9 @@ def _convolve(
                 middle = _column(source, at, line, lanes, above, below)
                 for x in range(start, min(width, start + _SPAN)):
                     right = _column(source, at + channels, line, lanes, above, below) if x + 1 < width else outside
+                    prefetch(source, at + 2 * line)
+                    prefetch(given, at + line)
+                    prefetch(target, at + line)
                     value = w[9]
                     for i in range(3):
                         value += w[3 * i] * left[i] + w[3 * i + 1] * middle[i] + w[3 * i + 2] * right[i]

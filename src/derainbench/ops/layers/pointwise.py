@@ -9,7 +9,8 @@ from torch.autograd.function import once_differentiable
 from torch.nn import functional
 
 from derainbench.ops.simd.products import PANEL, PANEL_VECTORS, ROWS, add_products, load_sums, store_sums
-from derainbench.ops.simd.threads import kernel, runs_fused, share
+from derainbench.ops.simd.strided import transpose
+from derainbench.ops.simd.threads import kernel, runs_fused, share, sum_parts
 from derainbench.ops.simd.vectors import (
     LANES,
     address,
@@ -17,6 +18,8 @@ from derainbench.ops.simd.vectors import (
     broadcast,
     load,
     load_some,
+    prefetch,
+    prefetch_run,
     scratch,
     store,
     store_some,
@@ -25,6 +28,7 @@ from derainbench.ops.simd.vectors import (
 
 _CHUNK = 64  # pixels that meet one panel of weights before the next panel's turn
 _CHUNK_VECTORS = _CHUNK * PANEL_VECTORS
+_NOTHING = torch.empty(0, dtype=torch.float32, device="cpu")
 
 
 class Pointwise(nn.Linear):
@@ -34,7 +38,7 @@ class Pointwise(nn.Linear):
 
 def pointwise(maps: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
     if runs_fused(maps, weight) and _suits_kernels(maps, weight):
-        return _Pointwise.apply(maps.contiguous(), weight, bias)
+        return _Pointwise.apply(maps.contiguous(), weight.contiguous(), bias)
     if maps.dtype.itemsize > weight.dtype.itemsize == 2:  # A model in half precision keeps its spectra in float32.
         weight, bias = weight.to(maps.dtype), None if bias is None else bias.to(maps.dtype)
     return functional.linear(maps, weight, bias)
@@ -45,46 +49,75 @@ def _suits_kernels(maps: Tensor, weight: Tensor) -> bool:
 
 
 class _Pointwise(torch.autograd.Function):
+    """The kernels rearrange the weights themselves. In PyTorch, that would take longer than a small product."""
+
     @staticmethod
     def forward(context: Any, maps: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
         context.save_for_backward(maps, weight)
-        return _product(maps, weight, bias)
+        return _product(maps, weight, False, _NOTHING if bias is None else bias.contiguous())
 
     @staticmethod
     @once_differentiable
     def backward(context: Any, d_output: Tensor) -> tuple[Tensor | None, ...]:
-        (maps, weight), d_output = context.saved_tensors, d_output.contiguous()
+        (maps, weight), d_output, parts = context.saved_tensors, d_output.contiguous(), torch.get_num_threads()
         (outputs, inputs), (needs_maps, _, needs_bias) = weight.shape, context.needs_input_grad
-        d_panels = weight.new_zeros(torch.get_num_threads(), -(-outputs // PANEL), inputs + 1, PANEL)
-        _correlate(maps.view(-1, inputs), d_output.view(-1, outputs), d_panels)
-        d_both = d_panels.sum(0).mT.flatten(0, 1)[:outputs]
-        d_maps = _product(d_output, weight.T, None) if needs_maps else None
-        return d_maps, d_both[:, :inputs], d_both[:, inputs] if needs_bias else None
+        d_weight, d_bias = weight.new_empty(parts, outputs, inputs), weight.new_empty(parts, outputs)
+        _correlate(_matrix(maps), _matrix(d_output), _panels(outputs, inputs + 1), d_weight, d_bias)
+        d_maps = _product(d_output, weight, True, _NOTHING) if needs_maps else None
+        return d_maps, sum_parts(d_weight), sum_parts(d_bias) if needs_bias else None
 
 
-def _product(maps: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    outputs, inputs = weight.shape
-    bias = weight.new_zeros(outputs) if bias is None else bias
-    if missing := -outputs % PANEL:
-        weight, bias = functional.pad(weight, (0, 0, 0, missing)), functional.pad(bias, (0, missing))
-    panels, output = weight.unflatten(0, (-1, PANEL)).mT.contiguous(), maps.new_empty(*maps.shape[:-1], outputs)
-    _multiply(maps.view(-1, inputs), panels, bias, output.view(-1, outputs))
+def _matrix(maps: Tensor) -> np.ndarray:
+    return maps.numpy(force=True).reshape(-1, maps.shape[-1])
+
+
+def _panels(outputs: int, rows: int) -> Tensor:
+    return torch.empty(torch.get_num_threads(), -(-outputs // PANEL), rows, PANEL, dtype=torch.float32, device="cpu")
+
+
+def _product(maps: Tensor, weight: Tensor, backwards: bool, bias: Tensor) -> Tensor:
+    outputs, inputs = weight.shape[::-1] if backwards else weight.shape
+    output = maps.new_empty(*maps.shape[:-1], outputs)
+    _multiply(_matrix(maps), weight, backwards, bias, _panels(outputs, inputs + 1), _matrix(output))
     return output
 
 
 @kernel
 def _multiply(
-    part: int, parts: int, maps: np.ndarray, panels: np.ndarray, bias: np.ndarray, output: np.ndarray
+    part: int,
+    parts: int,
+    maps: np.ndarray,
+    weight: np.ndarray,
+    backwards: bool,
+    bias: np.ndarray,
+    work: np.ndarray,
+    output: np.ndarray,
 ) -> None:
-    """`panels` is (output blocks, inputs, PANEL), and `bias` is padded to match."""
+    """By the weight's transpose or, `backwards`, by the weight. Each panel of `work` has one more row, for the bias."""
     (pixels, inputs), outputs, target = maps.shape, output.shape[1], address(output)
-    rows = as_scalars(scratch(zero_stack(), 2))
+    source, panels, rows = address(maps), address(work[part]), as_scalars(scratch(zero_stack(), 2))
+    for c in range(0, outputs, PANEL):
+        panel = c * (inputs + 1)
+        for i in range(0, PANEL, LANES):
+            store(panels, panel + inputs * PANEL + i, load_some(address(bias), c + i, bias.size - c - i))
+            if backwards or outputs - c < PANEL:
+                for k in range(inputs):
+                    lanes = outputs - c - i if backwards else 0
+                    store(panels, panel + k * PANEL + i, load_some(address(weight), k * outputs + c + i, lanes))
+        if not backwards:
+            transpose((address(weight), c * inputs, inputs), (panels, panel, PANEL), min(PANEL, outputs - c), inputs)
+
+    read_step, write_step = (ROWS * inputs - 1) // work.shape[1] + 1, ROWS * PANEL
     for chunk in share(-(-pixels // _CHUNK), part, parts):
+        read, write = (chunk + 1) * _CHUNK * inputs, (chunk + 1) * _CHUNK * outputs
         for c in range(0, outputs, PANEL):
-            start = load_sums(address(bias), c, 0)
+            panel = c * (inputs + 1)
+            start = load_sums(panels, panel + inputs * PANEL, 0)
             for pixel in range(chunk * _CHUNK, min(pixels, (chunk + 1) * _CHUNK), ROWS):
-                left, right = (address(maps), pixel * inputs, inputs, 1), (address(panels), c * inputs, PANEL)
-                sums = add_products(start, left, right, inputs)
+                prefetch_run(source, read, read_step)
+                prefetch_run(target, write, write_step)
+                read, write = read + read_step, write + write_step
+                sums = add_products(start, (source, pixel * inputs, inputs, 1), (panels, panel, PANEL), inputs)
                 if outputs - c >= PANEL:
                     store_sums(target, pixel * outputs + c, outputs, sums)
                 else:
@@ -97,21 +130,40 @@ def _multiply(
 
 
 @kernel
-def _correlate(part: int, parts: int, maps: np.ndarray, d_output: np.ndarray, d_panels: np.ndarray) -> None:
-    """Adds to this part's slab. Each panel has one more row, for the bias."""
-    (pixels, inputs), outputs, given, d_w = maps.shape, d_output.shape[1], address(d_output), address(d_panels[part])
-    gathered = as_scalars(scratch(broadcast(0.0), _CHUNK_VECTORS))
+def _correlate(
+    part: int,
+    parts: int,
+    maps: np.ndarray,
+    d_output: np.ndarray,
+    work: np.ndarray,
+    d_weight: np.ndarray,
+    d_bias: np.ndarray,
+) -> None:
+    """Fills this part's slab of each gradient."""
+    (pixels, inputs), outputs, given, d_w = maps.shape, d_output.shape[1], address(d_output), address(work[part])
+    source, gathered = address(maps), as_scalars(scratch(broadcast(0.0), _CHUNK_VECTORS))
+    for at in range(0, work[part].size, LANES):
+        store(d_w, at, broadcast(0.0))
+    read_step = (ROWS * _CHUNK - 1) // work.shape[1] + 1
     for chunk in share(-(-pixels // _CHUNK), part, parts):
-        first, count = chunk * _CHUNK, min(_CHUNK, pixels - chunk * _CHUNK)
+        first, count, read = chunk * _CHUNK, min(_CHUNK, pixels - chunk * _CHUNK), (chunk + 1) * _CHUNK * inputs
         for c in range(0, outputs, PANEL):
             panel = c * (inputs + 1)
             for i in range(0, PANEL, LANES):
                 total = broadcast(0.0)
-                for p in range(count):
-                    value = load_some(given, (first + p) * outputs + c + i, outputs - c - i)
-                    store(gathered, p * PANEL + i, value)
+                for p in range(first, first + count):
+                    prefetch(given, (p + _CHUNK) * outputs + c)
+                    value = load_some(given, p * outputs + c + i, outputs - c - i)
+                    store(gathered, (p - first) * PANEL + i, value)
                     total += value
                 store(d_w, panel + inputs * PANEL + i, load(d_w, panel + inputs * PANEL + i) + total)
             for k in range(0, inputs, ROWS):
-                to, left = panel + k * PANEL, (address(maps), first * inputs + k, 1, inputs)
+                prefetch_run(source, read, read_step)
+                to, left, read = panel + k * PANEL, (source, first * inputs + k, 1, inputs), read + read_step
                 store_sums(d_w, to, PANEL, add_products(load_sums(d_w, to, PANEL), left, (gathered, 0, PANEL), count))
+
+    for c in range(0, outputs, PANEL):
+        panel, count = c * (inputs + 1), min(PANEL, outputs - c)
+        transpose((d_w, panel, PANEL), (address(d_weight[part]), c * inputs, inputs), inputs, count)
+        for i in range(count):
+            d_bias[part, c + i] = d_w[panel + inputs * PANEL + i]

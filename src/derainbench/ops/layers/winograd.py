@@ -5,69 +5,128 @@ convolution is a small matrix product. Arrays, all contiguous float32:
 
     maps, output  (batch, H, W, channels)
     weights       (36, output blocks, input blocks x PANEL, PANEL), already transformed
-    work          (parts, input blocks + output blocks, TILES, 36, PANEL)
+    work          (parts, input blocks + 1, TILES, 36, PANEL)
 """
 
 import numpy as np
 
-from derainbench.ops.simd.maths import relu
-from derainbench.ops.simd.products import PANEL, PANEL_VECTORS, ROWS, add_products, load_sums, store_sums
+from derainbench.ops.simd.products import PANEL, ROWS, add_products, load_sums, store_sums
 from derainbench.ops.simd.threads import kernel, share
 from derainbench.ops.simd.vectors import (
     LANES,
     Pointer,
+    Vector,
+    add_rows,
     address,
-    as_vectors,
+    as_scalars,
     broadcast,
     inlined,
     load,
+    load_apart,
     load_some,
+    prefetch_run,
     scratch,
     store,
     store_some,
+    where_less,
     zero_stack,
 )
 
 POINTS = 36
 TILES = 16  # transformed at once
-_TILE, _BLOCK = POINTS * PANEL, TILES * POINTS * PANEL
-_ROW_OF_POINTS = 6 * PANEL_VECTORS
+TILE, _BLOCK = POINTS * PANEL, TILES * POINTS * PANEL
 
 _ONE_AXIS = np.array([[6, 0, 0], [-4, -4, -4], [-4, 4, -4], [1, 2, 4], [1, -2, 4], [0, 0, 24]]) / 24
 WEIGHT_TRANSFORM = np.kron(_ONE_AXIS, _ONE_AXIS).astype(np.float32)
 
 
-@inlined
-def _input_points(d: Pointer, at: int, step: int, into: Pointer, to: int, stride: int) -> None:
-    d0, d1, d2, d3, d4, d5 = d[at], d[at + step], d[at + 2 * step], d[at + 3 * step], d[at + 4 * step], d[at + 5 * step]
-    even, odd, near_even, near_odd = d4 - 4.0 * d2, d3 - 4.0 * d1, d4 - d2, d3 - d1
-    into[to] = 4.0 * d0 + (d4 - 5.0 * d2)
-    into[to + stride] = even + odd
-    into[to + 2 * stride] = even - odd
-    into[to + 3 * stride] = near_even + 2.0 * near_odd
-    into[to + 4 * stride] = near_even - 2.0 * near_odd
-    into[to + 5 * stride] = 4.0 * d1 + (d5 - 5.0 * d3)
+# A tile in memory: a pointer, the offset of its first pixel, and the strides down and across.
+Grid = tuple[Pointer, int, int, int]
+Line = tuple[Vector, ...]
 
 
 @inlined
-def _gradient_points(d: Pointer, at: int, step: int, into: Pointer, to: int, stride: int) -> None:
-    """The transpose of `_outputs`."""
-    d0, d1, d2, d3 = d[at], d[at + step], d[at + 2 * step], d[at + 3 * step]
-    even, odd, far_even, far_odd = d0 + d2, d1 + d3, d0 + 4.0 * d2, d1 + 4.0 * d3
-    into[to] = d0
-    into[to + stride] = even + odd
-    into[to + 2 * stride] = even - odd
-    into[to + 3 * stride] = far_even + 2.0 * far_odd
-    into[to + 4 * stride] = far_even - 2.0 * far_odd
-    into[to + 5 * stride] = d3
+def _column(grid: Grid, j: int) -> Line:
+    source, at, down, across = grid
+    at += j * across
+    return load(source, at), load(source, at + down), load(source, at + 2 * down), load(source, at + 3 * down)
 
 
 @inlined
-def _outputs(m: Pointer, at: int, step: int, into: Pointer, to: int, stride: int) -> None:
-    even, odd = m[at + step] + m[at + 2 * step], m[at + step] - m[at + 2 * step]
-    far_even, far_odd = m[at + 3 * step] + m[at + 4 * step], m[at + 3 * step] - m[at + 4 * step]
-    into[to], into[to + stride] = m[at] + even + far_even, odd + 2.0 * far_odd
-    into[to + 2 * stride], into[to + 3 * stride] = even + 4.0 * far_even, odd + 8.0 * far_odd + m[at + 5 * step]
+def _long_column(grid: Grid, j: int) -> Line:
+    source, at, down, across = grid
+    at += j * across
+    return _column(grid, j) + (load(source, at + 4 * down), load(source, at + 5 * down))  # noqa: RUF005
+
+
+@inlined
+def _store_row(points: Pointer, at: int, row: Line) -> None:
+    for j in range(6):
+        store(points, at + j * PANEL, row[j])
+
+
+@inlined
+def _input_line(d: Line) -> Line:
+    even, odd, near_even, near_odd = d[4] - 4.0 * d[2], d[3] - 4.0 * d[1], d[4] - d[2], d[3] - d[1]
+    first, last = near_even + 4.0 * (d[0] - d[2]), (d[5] - d[3]) - 4.0 * near_odd
+    return first, even + odd, even - odd, near_even + 2.0 * near_odd, near_even - 2.0 * near_odd, last
+
+
+@inlined
+def _output_line(m: Line) -> Line:
+    even, odd, far_even, far_odd = m[1] + m[2], m[1] - m[2], m[3] + m[4], m[3] - m[4]
+    return m[0] + even + far_even, odd + 2.0 * far_odd, even + 4.0 * far_even, odd + 8.0 * far_odd + m[5]
+
+
+@inlined
+def _partner_line(d: Line) -> Line:
+    """The transpose of `_output_line`."""
+    even, odd, far_even, far_odd = d[0] + d[2], d[1] + d[3], d[0] + 4.0 * d[2], d[1] + 4.0 * d[3]
+    return d[0], even + odd, even - odd, far_even + 2.0 * far_odd, far_even - 2.0 * far_odd, d[3]
+
+
+@inlined
+def input_to_points(pixels: Grid, points: Pointer, to: int) -> None:
+    """One vector of channels of 6 x 6 pixels."""
+    a, b = _input_line(_long_column(pixels, 0)), _input_line(_long_column(pixels, 1))
+    c, d = _input_line(_long_column(pixels, 2)), _input_line(_long_column(pixels, 3))
+    e, f = _input_line(_long_column(pixels, 4)), _input_line(_long_column(pixels, 5))
+    for i in range(6):
+        _store_row(points, to + 6 * i * PANEL, _input_line((a[i], b[i], c[i], d[i], e[i], f[i])))
+
+
+@inlined
+def _partner_to_points(pixels: Grid, points: Pointer, to: int) -> None:
+    a, b = _partner_line(_column(pixels, 0)), _partner_line(_column(pixels, 1))
+    c, d = _partner_line(_column(pixels, 2)), _partner_line(_column(pixels, 3))
+    for i in range(6):
+        _store_row(points, to + 6 * i * PANEL, _partner_line((a[i], b[i], c[i], d[i])))
+
+
+@inlined
+def points_to_output(points: Pointer, start: int, bias: Vector, floor: float, skip: Grid, output: Grid) -> None:
+    """output = max(the 4 x 4 pixels + bias, floor) + skip"""
+    grid, (added, at, down, across), (target, to, new_down, new_across) = (
+        (points, start, 6 * PANEL, PANEL),
+        skip,
+        output,
+    )
+    a, b = _output_line(_long_column(grid, 0)), _output_line(_long_column(grid, 1))
+    c, d = _output_line(_long_column(grid, 2)), _output_line(_long_column(grid, 3))
+    e, f = _output_line(_long_column(grid, 4)), _output_line(_long_column(grid, 5))
+    for i in range(4):
+        row = _output_line((a[i], b[i] + bias, c[i], d[i], e[i], f[i]))  # Point 1 reaches every output once.
+        for j in range(4):
+            value = where_less(row[j], floor, floor, row[j]) + load(added, at + i * down + j * across)
+            store(target, to + i * new_down + j * new_across, value)
+
+
+@inlined
+def _inner_sum(pixels: Grid) -> Vector:
+    (source, at, down, across), total = pixels, zero_stack()
+    for i in range(1, 5):
+        total += load_apart(source, at + i * down + across, across)
+    return add_rows(broadcast(0.0), total)
 
 
 @inlined
@@ -80,44 +139,40 @@ def _corner(tile: int, height: int, width: int) -> tuple[int, int, int]:
 
 
 @inlined
-def _to_points(maps: np.ndarray, first: int, count: int, border: int, work: Pointer, start: int) -> None:
-    """Transforms tiles of input (`border` 1) or of the output's gradient (`border` 0)."""
-    _, height, width, channels = maps.shape
-    source, side, zero = address(maps), 4 + 2 * border, broadcast(0.0)
-    pixels, halfway = scratch(zero, POINTS), scratch(zero, POINTS)
-    for t in range(count):
-        top, left, pixel = _corner(first + t, height, width)
-        top, left, pixel = top - border, left - border, pixel - border * (width + 1)
-        inside = top >= 0 and left >= 0 and top + side <= height and left + side <= width
-        for channel in range(0, channels, LANES):
-            at, lanes = pixel * channels + channel, channels - channel
-            if inside and lanes >= LANES:
-                for i in range(side):
-                    for j in range(side):
-                        pixels[6 * i + j] = load(source, at + (i * width + j) * channels)
-            else:
-                for i in range(side):
-                    for j in range(side):
-                        exists = 0 <= top + i < height and 0 <= left + j < width
-                        pixels[6 * i + j] = (
-                            load_some(source, at + (i * width + j) * channels, lanes) if exists else zero
-                        )
-            to = (start + channel // PANEL * _BLOCK + t * _TILE + channel % PANEL) // LANES
-            for i in range(side):
-                if border:
-                    _input_points(pixels, 6 * i, 1, halfway, 6 * i, 1)
-                else:
-                    _gradient_points(pixels, 6 * i, 1, halfway, 6 * i, 1)
-            for j in range(6):
-                if border:
-                    _input_points(halfway, j, 6, as_vectors(work), to + j * PANEL_VECTORS, _ROW_OF_POINTS)
-                else:
-                    _gradient_points(halfway, j, 6, as_vectors(work), to + j * PANEL_VECTORS, _ROW_OF_POINTS)
+def _tile_of(maps: np.ndarray, corner: tuple[int, int, int], border: int, channel: int, spare: Pointer) -> Grid:
+    """Where the tile lies or, if part of it is missing, a copy in `spare` that is filled up with zeros."""
+    (_, height, width, channels), (top, left, pixel), side = maps.shape, corner, 4 + 2 * border
+    top, left, at = top - border, left - border, (pixel - border * (width + 1)) * channels + channel
+    if top >= 0 and left >= 0 and top + side <= height and left + side <= width and channel + LANES <= channels:
+        return address(maps), at, width * channels, channels
+    for i in range(POINTS):
+        store(spare, i * LANES, broadcast(0.0))
+    for i in range(max(0, -top), min(side, height - top)):
+        for j in range(max(0, -left), min(side, width - left)):
+            value = load_some(address(maps), at + (i * width + j) * channels, channels - channel)
+            store(spare, (6 * i + j) * LANES, value)
+    return spare, 0, 6 * LANES, LANES
 
 
 @inlined
-def _tile_count(maps: np.ndarray) -> int:
-    return len(maps) * ((maps.shape[1] + 3) // 4) * ((maps.shape[2] + 3) // 4)
+def multiply_point(points: Pointer, point: int, count: int, inputs: int, w: Pointer, start: int, to: int) -> None:
+    """Gives one block of outputs, which may overwrite the inputs."""
+    for t in range(0, count, ROWS):
+        sums, at = (zero_stack(), zero_stack()), t * TILE + point * PANEL
+        for channel in range(0, inputs, PANEL):
+            left, right = (points, at + channel // PANEL * _BLOCK, TILE, 1), (w, start + channel * PANEL, PANEL)
+            if inputs - channel >= PANEL:  # A constant depth is unrolled.
+                sums = add_products(sums, left, right, PANEL)
+            else:
+                sums = add_products(sums, left, right, inputs - channel)
+        store_sums(points, to + at, TILE, sums)
+
+
+@inlined
+def _fetch_ahead(maps: np.ndarray, pixel: int, point: int) -> None:
+    """One point's share of as many pixels as a group of tiles has."""
+    run = (16 * TILES * maps.shape[3] + POINTS - 1) // POINTS
+    prefetch_run(address(maps), pixel * maps.shape[3] + point * run, run)
 
 
 @kernel
@@ -129,74 +184,69 @@ def convolve(
     bias: np.ndarray,
     rectified: bool,
     skip: np.ndarray,
+    partner: np.ndarray,
     work: np.ndarray,
     output: np.ndarray,
+    d_weights: np.ndarray,
+    sums: np.ndarray,
 ) -> None:
-    """output = ReLU(convolution + bias) + skip. `skip` may be empty."""
-    _, height, width, outputs = output.shape
-    inputs, (_, blocks, depth, _) = maps.shape[3], weights.shape
-    points, w, target, added = address(work[part]), address(weights), address(output), address(skip)
-    products, tiles, zero = depth // PANEL * _BLOCK, _tile_count(maps), broadcast(0.0)
-    halfway, pixels = scratch(zero, 24), scratch(zero, 16)
+    """output = ReLU(convolution + bias) + skip. `skip` may be empty.
+
+    A backward pass convolves the gradient, and gives its forward pass's input as `partner`. The gradient's points then
+    serve twice: their products with the partner's are added to this part's `d_weights`, and its pixels to `sums`.
+    """
+    (batch, height, width, outputs), inputs, (_, blocks, depth, _) = output.shape, maps.shape[3], weights.shape
+    points, target, zero = address(work[part]), address(output), broadcast(0.0)
+    d_w, totals = address(d_weights[part % len(d_weights)]), address(sums[part % len(sums)])
+    tiles, second = batch * ((height + 3) // 4) * ((width + 3) // 4), depth // PANEL * _BLOCK
+    spare, nothing, floor = as_scalars(scratch(zero, POINTS)), as_scalars(scratch(zero, 1)), 0 if rectified else -np.inf
+    store(nothing, 0, zero)
     for group in share((tiles + TILES - 1) // TILES, part, parts):
         first, count = group * TILES, min(TILES, tiles - group * TILES)
-        _to_points(maps, first, count, 1, points, 0)
+        _, left, pixel = _corner(first, height, width)
+        ahead = pixel + 3 * left + 4 * width  # These tiles' share of the next row of tiles starts here.
+        for t in range(count):
+            corner = _corner(first + t, height, width)
+            for channel in range(0, inputs, LANES):
+                pixels = _tile_of(maps, corner, 1, channel, spare)
+                input_to_points(pixels, points, channel // PANEL * _BLOCK + t * TILE + channel % PANEL)
+                if partner.size:
+                    store(totals, channel, load(totals, channel) + _inner_sum(pixels))
+
         for block in range(blocks):
+            channels = range(block * PANEL, min(outputs, (block + 1) * PANEL), LANES)
+            for t in range(count if partner.size else 0):
+                corner = _corner(first + t, height, width)
+                for channel in channels:
+                    pixels = _tile_of(partner, corner, 0, channel, spare)
+                    _partner_to_points(pixels, points, second + t * TILE + channel % PANEL)
+
+            products = 0 if block == blocks - 1 else second  # The fewer places, the more stays in the cache.
             for point in range(POINTS):
-                for t in range(0, count, ROWS):
-                    sums, at = (zero_stack(), zero_stack()), t * _TILE + point * PANEL
-                    for channel in range(0, inputs, PANEL):
-                        inputs_at = points, at + channel // PANEL * _BLOCK, _TILE, 1
-                        weights_at = w, ((point * blocks + block) * depth + channel) * PANEL, PANEL
-                        sums = add_products(sums, inputs_at, weights_at, min(PANEL, inputs - channel))
-                    store_sums(points, products + at, _TILE, sums)
+                start = (point * blocks + block) * depth * PANEL
+                if block == 0:
+                    _fetch_ahead(maps, ahead + width, point)
+                    _fetch_ahead(output, ahead, point)
+                    _fetch_ahead(partner, ahead, point)
+                    _fetch_ahead(skip, ahead, point)
+                for c in range(0, inputs if partner.size else 0, ROWS):
+                    ours, theirs = c // PANEL * _BLOCK + point * PANEL + c % PANEL, second + point * PANEL
+                    so_far = load_sums(d_w, start + c * PANEL, PANEL)
+                    so_far = add_products(so_far, (points, ours, 1, TILE), (points, theirs, TILE), count)
+                    store_sums(d_w, start + c * PANEL, PANEL, so_far)
+                multiply_point(points, point, count, inputs, address(weights), start, products)
 
             for t in range(count):
-                top, left, pixel = _corner(first + t, height, width)
-                for channel in range(block * PANEL, min(outputs, (block + 1) * PANEL), LANES):
-                    lanes, start = outputs - channel, (products + t * _TILE + channel % PANEL) // LANES
-                    offset = load_some(address(bias), channel, lanes)
-                    for j in range(6):
-                        _outputs(as_vectors(points), start + j * PANEL_VECTORS, _ROW_OF_POINTS, halfway, j, 6)
-                    for i in range(4):
-                        _outputs(halfway, 6 * i, 1, pixels, 4 * i, 1)
-                    for i in range(min(4, height - top)):
-                        for j in range(min(4, width - left)):
-                            at, value = (pixel + i * width + j) * outputs + channel, pixels[4 * i + j] + offset
-                            if rectified:
-                                value = relu(value)
-                            if skip.size:
-                                value += load_some(added, at, lanes)
-                            store_some(target, at, lanes, value)
-
-
-@kernel
-def correlate(
-    part: int,
-    parts: int,
-    maps: np.ndarray,
-    d_output: np.ndarray,
-    work: np.ndarray,
-    d_weights: np.ndarray,
-    d_bias: np.ndarray,
-) -> None:
-    """Adds the gradients of the transformed weights and of the bias to this part's slab of each."""
-    _, _, blocks, depth, _ = d_weights.shape
-    points, d_w, d_b = address(work[part]), address(d_weights[part]), address(d_bias[part])
-    gradients, tiles = depth // PANEL * _BLOCK, _tile_count(maps)
-    for group in share((tiles + TILES - 1) // TILES, part, parts):
-        first, count = group * TILES, min(TILES, tiles - group * TILES)
-        _to_points(maps, first, count, 1, points, 0)
-        _to_points(d_output, first, count, 0, points, gradients)
-        for block in range(blocks):
-            for i in range(0, PANEL, LANES):
-                total = load(d_b, block * PANEL + i)
-                for t in range(count):  # Point (1, 1) is the tile's sum.
-                    total += load(points, gradients + block * _BLOCK + t * _TILE + 7 * PANEL + i)
-                store(d_b, block * PANEL + i, total)
-            for point in range(POINTS):
-                for c in range(0, maps.shape[3], ROWS):
-                    to = ((point * blocks + block) * depth + c) * PANEL
-                    inputs_at = points, c // PANEL * _BLOCK + point * PANEL + c % PANEL, 1, _TILE
-                    gradients_at = points, gradients + block * _BLOCK + point * PANEL, _TILE
-                    store_sums(d_w, to, PANEL, add_products(load_sums(d_w, to, PANEL), inputs_at, gradients_at, count))
+                top, left, pixel = corner = _corner(first + t, height, width)
+                for channel in channels:
+                    lanes, at = outputs - channel, pixel * outputs + channel
+                    whole = top + 4 <= height and left + 4 <= width and lanes >= LANES
+                    added = _tile_of(skip, corner, 0, channel, spare) if skip.size else (nothing, 0, 0, 0)
+                    into = (target, at, width * outputs, outputs) if whole else (spare, 0, 6 * LANES, LANES)
+                    offset = load_some(address(bias), channel, bias.size - channel)
+                    points_to_output(points, products + t * TILE + channel % PANEL, offset, floor, added, into)
+                    if not whole:
+                        for i in range(min(4, height - top)):
+                            for j in range(min(4, width - left)):
+                                value = load(spare, (6 * i + j) * LANES)
+                                store_some(target, at + (i * width + j) * outputs, lanes, value)

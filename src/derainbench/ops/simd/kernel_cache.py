@@ -17,6 +17,7 @@ import numba
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.extending import is_jitted
 
 from derainbench.ops.simd.vectors import LANES
 from derainbench.support.cache import recall, remember
@@ -28,7 +29,9 @@ _SHARED_SOURCE = b"".join(path.read_bytes() for path in sorted(_HERE.glob("*.py"
 
 class KernelCache(NullCache):
     def __init__(self, function: Callable[..., None]) -> None:
-        sources = hashlib.sha256(_SHARED_SOURCE + Path(inspect.getfile(function)).read_bytes())
+        helpers = [value.py_func for value in function.__globals__.values() if is_jitted(value)]
+        files = sorted({Path(inspect.getfile(each)) for each in (function, *helpers)})
+        sources = hashlib.sha256(_SHARED_SOURCE + b"".join(path.read_bytes() for path in files))
         self.name = f"{function.__name__}_{LANES}_{sources.hexdigest()[:8]}"
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:

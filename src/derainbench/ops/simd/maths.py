@@ -2,22 +2,17 @@
 
 import math
 
-from derainbench.ops.simd.vectors import Vector, absolute, inlined, low_bits_as_exponent, where_less
+from derainbench.ops.simd.vectors import Vector, absolute, inlined, split_exponent, times_power_of_two, where_less
 
 LOG2_E = 1.4426950408889634
-# Adding this rounds a float32 to an integer and leaves that integer's biased exponent in the low bits.
-_ROUNDER = 1.5 * 2**23 + 127
 
 
 @inlined
 def exp2(x: Vector) -> Vector:
     """2**x to 3e-7 relative. Exactly 1 at 0; underflows to 0, overflows to infinity, keeps NaN."""
-    x = where_less(x, -127.0, -127.0, x)
-    x = where_less(128.0, x, 128.0, x)
-    rounded = x + _ROUNDER
-    f = x - (rounded - _ROUNDER)
+    f, exponent = split_exponent(x)
     series = 0.693147144 + f * (0.240223513 + f * (0.0555050022 + f * (0.00966624563 + f * 0.00133335384)))
-    return (1.0 + f * series) * low_bits_as_exponent(rounded)
+    return times_power_of_two(1.0 + f * series, exponent)
 
 
 @inlined

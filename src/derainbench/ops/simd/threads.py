@@ -6,7 +6,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import cache, reduce
 from types import FunctionType
 from typing import Any
 
@@ -81,13 +81,19 @@ def _start_pool() -> int:
 def _plain(argument: Any) -> Any:
     if not isinstance(argument, Tensor):
         return argument
-    assert argument.is_contiguous(), "kernels index raw memory"
-    return argument.detach().numpy()
+    assert argument.is_cpu and argument.is_contiguous(), "kernels index raw memory"
+    return argument.numpy(force=True)
 
 
 @inlined
 def share(total: int, part: int, parts: int) -> range:
     return range(total * part // parts, total * (part + 1) // parts)
+
+
+def sum_parts(slabs: Tensor) -> Tensor:
+    """Over the first axis, twice as fast as `sum(0)`."""
+    # detach(): autograd forbids writing in place to a view that an operator returns.
+    return reduce(torch.add, slabs.unbind()).detach()
 
 
 def runs_fused(*tensors: Tensor) -> bool:

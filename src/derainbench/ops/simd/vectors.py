@@ -34,6 +34,8 @@ Pointer = Any
 _FLOAT, _INT = ir.FloatType(), ir.IntType(32)
 _FLOATS, _INTS = ir.VectorType(_FLOAT, LANES), ir.VectorType(_INT, LANES)
 _MAY_FUSE = ("contract",)
+# Adding this rounds a float32 to an integer and leaves that integer's biased exponent in the low bits.
+_ROUNDER = 1.5 * 2**23 + 127
 _Emit = Callable[..., Any]
 
 
@@ -139,11 +141,45 @@ def lane_sum(_: Any, value: Any) -> Any:
 
 
 @intrinsic
-def low_bits_as_exponent(_: Any, x: Any) -> Any:
-    def emit(builder: Any, x: Any) -> Any:
-        return builder.bitcast(builder.shl(builder.bitcast(x, _INTS), ir.Constant(_INTS, 23)), _FLOATS)
+def split_exponent(_: Any, x: Any) -> Any:
+    """x's distance from the nearest integer, and that integer in the form that `times_power_of_two` takes."""
 
-    return x(x), _rowwise(emit)
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def split(x: Any) -> tuple[Any, Any]:
+            if _has_avx512(context):
+                fraction = _avx512(builder, "reduce", x, _INT(8))
+                return fraction, builder.fsub(x, fraction)
+            low, high, rounder = (ir.Constant(_FLOATS, value) for value in (-127.0, 128.0, _ROUNDER))
+            x = builder.select(builder.fcmp_ordered("<", x, low), low, x)
+            x = builder.select(builder.fcmp_ordered("<", high, x), high, x)
+            rounded = builder.fadd(x, rounder)
+            power = builder.shl(builder.bitcast(rounded, _INTS), ir.Constant(_INTS, 23))
+            return builder.fsub(x, builder.fsub(rounded, rounder)), builder.bitcast(power, _FLOATS)
+
+        halves = zip(*map(split, cgutils.unpack_tuple(builder, values[0], x.rows)), strict=True)
+        return cgutils.pack_array(builder, [cgutils.pack_array(builder, half) for half in halves])
+
+    return types.UniTuple(x, 2)(x), generate
+
+
+@intrinsic
+def times_power_of_two(_: Any, x: Any, exponent: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def scale(builder: Any, x: Any, by: Any) -> Any:
+            return _avx512(builder, "scalef", x, by) if _has_avx512(context) else builder.fmul(x, by)
+
+        return _rowwise(scale)(context, builder, signature, values)
+
+    return x(x, exponent), generate
+
+
+def _has_avx512(context: Any) -> bool:
+    return LANES == 16 and "+avx512dq" in context.codegen().magic_tuple()[2]
+
+
+def _avx512(builder: Any, name: str, x: Any, operand: Any) -> Any:
+    every_lane, usual_rounding = ir.IntType(16)(-1), _INT(4)
+    return _call(builder, f"llvm.x86.avx512.mask.{name}.ps.512", _FLOATS, x, operand, x, every_lane, usual_rounding)
 
 
 @intrinsic
@@ -164,6 +200,14 @@ def address(_: Any, array: Any) -> Any:
         return context.make_array(array)(context, builder, values[0]).data
 
     return types.CPointer(array.dtype)(array), generate
+
+
+@intrinsic
+def floats_at(_: Any, number: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return builder.inttoptr(values[0], context.get_value_type(signature.return_type))
+
+    return types.CPointer(types.float32)(number), generate
 
 
 def _caster(element: Any) -> Any:
@@ -225,6 +269,22 @@ def store_apart(_: Any, pointer: Any, offset: Any, stride: Any, value: Any) -> A
             builder.store(builder.extract_value(values[3], row), target, align=4)
 
     return types.none(pointer, types.intp, types.intp, value), generate
+
+
+@intrinsic
+def transpose_square(_: Any, source: Any, at: Any, stride: Any, target: Any, to: Any, new_stride: Any) -> Any:
+    """Copies LANES rows of LANES values, as columns."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        places = [_as_vector(builder, _element_at(builder, values, row)) for row in range(LANES)]
+        rows, half = [builder.load(place, typ=_FLOATS, align=4) for place in places], LANES // 2
+        zips = [[start + lane // 2 + lane % 2 * LANES for lane in range(LANES)] for start in (0, half)]
+        for _ in range(half.bit_length()):
+            rows = [_shuffle(builder, rows[i], rows[i + half], lanes) for i in range(half) for lanes in zips]
+        for index, row in enumerate(rows):
+            builder.store(row, _as_vector(builder, _element_at(builder, values[3:], index)), align=4)
+
+    return types.none(source, types.intp, types.intp, target, types.intp, types.intp), generate
 
 
 def _first_lanes(builder: Any, count: Any) -> Any:
@@ -328,6 +388,13 @@ def load_stack(pointer: Pointer, offset: int) -> Vector:
 @inlined
 def store(pointer: Pointer, offset: int, value: Vector) -> None:
     store_apart(pointer, offset, LANES, value)
+
+
+@inlined
+def prefetch_run(pointer: Pointer, offset: int, count: int) -> None:
+    """The processor's own guesses stop at the end of each page."""
+    for at in range(offset, offset + count, MOST_LANES):
+        prefetch(pointer, at)
 
 
 @inlined
