@@ -1,21 +1,44 @@
 import json
+import os
+import sys
 
 import pytest
 import torch
 
 from derainbench.bench.contest import Contest, _watched, hold
 from derainbench.bench.names import Benchmark
+from derainbench.bench.runtimes import prepared
 from derainbench.bench.suite import BENCHMARKS
 from derainbench.support.errors import UserError
 
 
-@pytest.mark.parametrize("name", ["scan-backward", "selective-scan-fn", "gsderainnet", "gs-filter", "score"])
+@pytest.mark.parametrize("name", ["scan-backward", "selective-scan-fn", "gsderainnet-training", "gs-filter", "score"])
 def test_peers_agree_with_this_project(cli, name):
     report = json.loads(cli("bench", name, "--quick", "--json"))
     assert report["machine"]["threads"] == 1
     for result in report["results"]:
         ours, *peers = result["sides"]
         assert result["ratio"] == pytest.approx(min(peer["seconds"] for peer in peers) / ours["seconds"])
+
+
+def test_the_runtimes_agree_to_float32s_rounding(cli):
+    for result in json.loads(cli("bench", "gsderainnet", "--quick", "--json"))["results"]:
+        assert {"OpenVINO", "ONNX Runtime"} < {side["name"] for side in result["sides"]}
+    assert not [name for name in sys.modules if name.startswith("openvino_telemetry.")]
+
+
+def test_telemetry_is_off_before_a_runtime_is_imported(tmp_path, monkeypatch):
+    (tmp_path / "openvino_telemetry.py").write_text("raise RuntimeError('it would report')")
+    (tmp_path / "openvino.py").write_text("import openvino_telemetry")
+    (tmp_path / "onnxruntime.py").write_text("import os; raise ImportError(os.getenv('ORT_DISABLE_TELEMETRY'))")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setattr(os, "environ", {})
+    for name in ("openvino", "openvino_telemetry", "onnxruntime"):
+        monkeypatch.delitem(sys.modules, name, raising=False)
+    peers, skipped = prepared(torch.nn.Identity(), (torch.ones(1),), with_compiler=False)
+    assert not peers
+    assert "openvino_telemetry halted" in skipped["OpenVINO"]
+    assert skipped["ONNX Runtime"] == "1"
 
 
 def test_no_ratio_is_given_for_outputs_that_differ():

@@ -9,13 +9,14 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 import torch
 
 from derainbench.support.errors import UserError
 
 Work = Callable[[], list[Any]]  # returns the arrays or tensors that must agree
+Peer = TypeVar("Peer")
 OURS = "derainbench"
 _MOST_RUNS = 9
 
@@ -28,6 +29,17 @@ class Contest:
     tolerance: float = 1e-3  # relative
     skipped: dict[str, str] = field(default_factory=dict)  # peers that cannot take part, and why
     yardstick: tuple[str, float] | None = None  # a bound from the hardware, in seconds
+
+
+def available(makers: dict[str, Callable[[], Peer]]) -> tuple[dict[str, Peer], dict[str, str]]:
+    """The peers that can be made here, and why the others cannot."""
+    peers, skipped = {}, {}
+    for name, make in makers.items():
+        try:
+            peers[name] = make()
+        except (ImportError, RuntimeError) as error:
+            skipped[name] = str(error).partition("\n")[0]
+    return peers, skipped
 
 
 def hold(contest: Contest, seconds: float) -> dict[str, Any]:

@@ -14,7 +14,7 @@ from PIL import Image
 from scipy.signal import fftconvolve
 from skimage import color, metrics
 
-from derainbench.bench.contest import Contest, Work
+from derainbench.bench.contest import Contest, Work, available
 from derainbench.datasets.demo import bundled_photo
 from derainbench.datasets.synthetic import add_rain
 from derainbench.measure.folders import score
@@ -94,12 +94,7 @@ def _score_folders(scorer: Scorer, folder: Path) -> list[Any]:
 
 
 def scores(shrink: int) -> Iterator[Contest]:
-    scorers, skipped = {}, {}
-    for name, make in {"scikit-image": _scikit_image, "pyiqa": _pyiqa, "torchmetrics": _torchmetrics}.items():
-        try:
-            scorers[name] = make()
-        except (ImportError, RuntimeError) as error:
-            skipped[name] = str(error)
+    scorers, skipped = available({"scikit-image": _scikit_image, "pyiqa": _pyiqa, "torchmetrics": _torchmetrics})
     for count, size in ((40 // shrink, (481, 321)), (4, (1920 // shrink, 1080 // shrink))):
         with tempfile.TemporaryDirectory() as place:
             folder, clean = Path(place), cv2.resize(bundled_photo("coffee.png"), size, interpolation=cv2.INTER_CUBIC)

@@ -10,6 +10,7 @@ class Benchmark(StrEnum):
     FREQMAMBA = "freqmamba"
     FREQMAMBA_TRAINING = "freqmamba-training"
     GSDERAINNET = "gsderainnet"
+    GSDERAINNET_TRAINING = "gsderainnet-training"
     GS_FILTER = "gs-filter"
     SCORE = "score"
     GPU_SCAN = "gpu-scan"

@@ -1,5 +1,6 @@
-"""The two networks against the same networks in plain PyTorch."""
+"""The two networks against the same networks in plain PyTorch, compiled, and in inference runtimes."""
 
+import copy
 import tempfile
 from collections.abc import Iterator
 from functools import partial
@@ -10,7 +11,8 @@ import torch
 from torch import Tensor, nn
 
 from derainbench import create
-from derainbench.bench.contest import Contest, Work
+from derainbench.bench.contest import OURS, Contest, Work, available
+from derainbench.bench.runtimes import COMPILER, Forward, prepared
 from derainbench.bench.scans import LOOP, peer_scans
 from derainbench.datasets.store import open_dataset
 from derainbench.measure.cost import median_seconds
@@ -23,6 +25,7 @@ from derainbench.training.batches import DecodedPairs
 from derainbench.training.losses import batch_loss
 from derainbench.training.steps import Learner
 
+_EAGER = "eager, channels last"
 _NOT_MAMBAPY = {"mambapy": "without gradients it is slower than the loop over these levels together; see 'bench scan'"}
 
 
@@ -80,42 +83,58 @@ def freqmamba_training(shrink: int) -> Iterator[Contest]:
 class _EagerGSDerainNet(nn.Module):
     """As one would write it in PyTorch, sharing the given network's filter and layers."""
 
-    def __init__(self, network: Any, memory_format: torch.memory_format) -> None:
+    def __init__(self, network: Any) -> None:
         super().__init__()
-        self.base_filter, self.memory_format = network.base_filter, memory_format
-        self.layers = network.layers.to(memory_format=memory_format)
+        self.base_filter, self.layers = network.base_filter, network.layers.to(memory_format=torch.channels_last)
 
-    def forward(self, images: Tensor, base: Tensor | None = None) -> Tensor:
+    def forward(self, images: Tensor, base: Tensor) -> Tensor:
         def apply(layer: Any, features: Tensor) -> Tensor:
             return layer.norm(nn.Conv2d.forward(layer.conv, features))
 
         first, *hidden, last = self.layers
-        detail = images - (self.base_filter(images) if base is None else base)
-        features = apply(first, detail.contiguous(memory_format=self.memory_format)).relu_()
+        features = apply(first, (images - base).contiguous(memory_format=torch.channels_last)).relu_()
         for inner, outer in zip(hidden[::2], hidden[1::2], strict=True):
             features = features + apply(outer, apply(inner, features).relu_()).relu_()
         return images + apply(last, features)
 
 
-def gsderainnet(shrink: int) -> Iterator[Contest]:
+@torch.no_grad()
+def _restored(forward: Forward, base_filter: Any, images: Tensor) -> list[Any]:
+    return [forward(images, base_filter(images))]
+
+
+def gsderainnet_inference(shrink: int) -> Iterator[Contest]:
+    """Every side filters with this project's filter, which no runtime could take in."""
+    network: Any = create("gsderainnet").eval()
+    nn.init.ones_(network.layers[-1].norm.weight)  # Or the image itself would hide a wrong residual.
+    for height, width in ((321, 481), (1080, 1920), (3000, 4000)):
+        images = torch.rand(1, 3, height := height // shrink, width := width // shrink)
+        plain = _EagerGSDerainNet(copy.deepcopy(network)).eval()
+        with torch.no_grad():
+            runtimes, skipped = prepared(plain, (images, network.base_filter(images)), with_compiler=shrink == 1)
+        sides: dict[str, Work] = {
+            name: partial(_restored, forward, network.base_filter, images)
+            for name, forward in ({OURS: network, _EAGER: plain} | runtimes).items()
+        }
+        yield Contest(f"GSDerainNet, inference: {width} x {height}", sides.pop(OURS), sides, 1e-5, skipped)
+
+
+def gsderainnet_training(shrink: int) -> Iterator[Contest]:
     card = load_card("gsderainnet", {"recipe": {"patch": 64 // shrink, "learning_rate": 1e-12}})
     assert card.recipe is not None
-    layouts = {"eager": torch.contiguous_format, "eager, channels last": torch.channels_last}
-    ours, *others = (Learner(card, card.recipe, 0, torch.device("cpu")) for _ in range(1 + len(layouts)))
-    peers = dict(zip(layouts, others, strict=True))
-    for name, learner in peers.items():
-        learner.network = _EagerGSDerainNet(learner.network, layouts[name])
-
-    for height, width in ((321 // shrink, 481 // shrink), (1080 // shrink, 1920 // shrink)):
-        images = torch.rand(1, 3, height, width)
-        sides: dict[str, Work] = {name: partial(_change, learner.network, images) for name, learner in peers.items()}
-        yield Contest(f"GSDerainNet, inference: {width} x {height}", partial(_change, ours.network, images), sides)
-
+    ours, eager, compiled = (Learner(card, card.recipe, 0, torch.device("cpu")) for _ in range(3))
+    eager.network, compiled.network = _EagerGSDerainNet(eager.network), _EagerGSDerainNet(compiled.network)
     with DecodedPairs(open_dataset("demo-rain").split("train").pairs, Path(tempfile.gettempdir())) as pairs:
 
         def step(learner: Learner) -> list[Any]:
             return [learner.step(0, learner.sampler(pairs)), next(learner.network.parameters()).grad]
 
-        sides = {name: partial(step, learner) for name, learner in peers.items()}
+        def compiled_step() -> Work:
+            compiled.network.compile(dynamic=False)
+            step(compiled)
+            return partial(step, compiled)
+
+        sides, skipped = available({COMPILER: compiled_step} if shrink == 1 else {})
         name = f"GSDerainNet, a training step with its data loading: 20 x {64 // shrink} x {64 // shrink}"
-        yield Contest(name, partial(step, ours), sides, tolerance=0.05)  # Rounding flips a few ReLUs.
+        # Rounding flips a few ReLUs.
+        yield Contest(name, partial(step, ours), {_EAGER: partial(step, eager)} | sides, 0.05, skipped)
