@@ -1,5 +1,6 @@
 """The GPU back ends. Without a GPU, Triton's kernels run in its interpreter and are compiled ahead of time."""
 
+import json
 import os
 import subprocess
 import sys
@@ -28,9 +29,8 @@ def triton_scan(monkeypatch):
     pytest.importorskip("triton")
     from derainbench.scan import gpu
 
-    if DEVICE == "cpu":  # The interpreter scans one value at a time. Small tiles also reach every edge.
-        monkeypatch.setattr(gpu, "CHUNK", 4)
-        monkeypatch.setattr(gpu, "BLOCK", 2)
+    if DEVICE == "cpu":
+        monkeypatch.setattr(gpu, "_CARRIED_AT_ONCE", 256)  # The interpreter carries one value at a time.
         monkeypatch.setattr("derainbench.scan.fused._launcher", lambda signal: gpu)
     return fused_scan
 
@@ -39,7 +39,9 @@ def on_device(function, **options):
     return lambda **inputs: [t.cpu() for t in function(**{k: t.to(DEVICE) for k, t in inputs.items()}, **options)]
 
 
-@pytest.mark.parametrize(("shape", "orders"), [((1, 3, 2, 2), spatial_orders(3, 7)), ((2, 1, 1, 1), band_orders(4, 4))])
+@pytest.mark.parametrize(
+    ("shape", "orders"), [((1, 19, 2, 2), spatial_orders(5, 7)), ((2, 1, 1, 1), band_orders(4, 4))]
+)
 def test_triton_matches_the_reference_in_four_directions(triton_scan, shape, orders):
     assert_same_results_and_gradients(
         on_device(lambda **inputs: triton_scan(ScanProblem(**inputs, orders=orders))),
@@ -50,7 +52,7 @@ def test_triton_matches_the_reference_in_four_directions(triton_scan, shape, ord
 
 @pytest.mark.parametrize(("shift", "softplus"), [(-30, True), (-3, True), (3000, True), (0, False)])
 def test_triton_matches_the_recurrence_with_groups_and_extreme_steps(triton_scan, shift, softplus):
-    tensors = mamba_inputs(2, 6, 2, 9, (2, 2, 2, 9))
+    tensors = mamba_inputs(1, 6, 2, 19, (1, 2, 2, 19))
     tensors["delta"] = (tensors["delta"] + shift) * (1 if softplus else 0.1)
     tensors["A"] /= max(1, shift / 25)
     with scanning_with(triton_scan):
@@ -58,9 +60,20 @@ def test_triton_matches_the_recurrence_with_groups_and_extreme_steps(triton_scan
         assert_same_results_and_gradients(ours, partial(recurrence, delta_softplus=softplus), tensors)
 
 
-def test_triton_reads_half_precision_and_keeps_states_in_float32(triton_scan):
+@pytest.mark.parametrize(("length", "many_chunks"), [(1, 1024), (275, 1024), (40, 2)])
+def test_triton_carries_the_state_through_any_number_of_chunks(triton_scan, monkeypatch, length, many_chunks):
+    monkeypatch.setattr("derainbench.scan.gpu._MANY_CHUNKS", many_chunks)
+    tensors = mamba_inputs(1, 3, 1, length)
+    tensors["A"] /= 100  # The first step still matters at the last.
+    with scanning_with(triton_scan):
+        ours = on_device(selective_scan_fn, delta_softplus=True, return_last_state=True)
+        assert_same_results_and_gradients(ours, partial(recurrence, delta_softplus=True), tensors)
+
+
+@pytest.mark.parametrize("dtype", [torch.float16, torch.bfloat16])
+def test_triton_reads_half_precision_and_keeps_states_in_float32(triton_scan, dtype):
     orders = spatial_orders(2, 3)
-    tensors = {name: tensor.half().to(DEVICE) for name, tensor in image_problem(1, 2, 2, 1, orders).items()}
+    tensors = {name: tensor.to(DEVICE, dtype) for name, tensor in image_problem(1, 2, 2, 1, orders).items()}
     expected = reference_scan(ScanProblem(**{name: tensor.float() for name, tensor in tensors.items()}, orders=orders))
     torch.testing.assert_close(triton_scan(ScanProblem(**tensors, orders=orders)), expected, rtol=1e-4, atol=1e-5)
 
@@ -70,33 +83,33 @@ def test_the_operator_keeps_pytorchs_rules_on_triton(triton_scan):
 
 
 COMPILE = """
-import itertools, sys, triton
-from triton.backends.compiler import GPUTarget
-from derainbench.scan import gpu, gpu_kernels
-
-def build(kernel, floats="*fp32", **constants):
-    constants |= {"CHUNK": gpu.CHUNK, "BLOCK": gpu.BLOCK}
-    sizes = "runs groups directions length channels states rank weight_sets chunks rows".split()
-    kinds = {"orders": "*i32", "signal": floats, "coefficients": floats} | dict.fromkeys(sizes, "i32")
-    signature = {name: "constexpr" if name.isupper() else kinds.get(name, "*fp32") for name in kernel.arg_names}
-    source = triton.compiler.ASTSource(kernel, signature | dict.fromkeys(constants, "constexpr"), constants)
-    print(triton.compile(source, GPUTarget("cuda", int(sys.argv[1]), 32)).asm["cubin"][:4])
-
-for mode in range(4):
-    build(gpu_kernels.scan_chunks, "*bf16", MODE=mode, HAS_STEPS=False, SOFTPLUS=True)
-    # Triton turns an argument that is 1 into a constant.
-    build(gpu_kernels.scan_chunks, MODE=mode, HAS_STEPS=True, SOFTPLUS=False, groups=1, directions=1, states=1, rank=1)
-build(gpu_kernels.carry, REVERSE=False)
-build(gpu_kernels.carry, REVERSE=True, chunks=1, weight_sets=1)
+import json, sys, torch
+from derainbench.bench.instructions import image_inputs, launches
+inputs = image_inputs(1, *map(int, sys.argv[3:]), getattr(torch, sys.argv[2]))
+if sys.argv[2] == "float16":  # as `selective_scan_fn` calls it
+    inputs = inputs._replace(steps=inputs.signal, softplus=False)
+print(json.dumps([vars(launch) for launch in launches(inputs, int(sys.argv[1]))]))
 """
 
 
-@pytest.mark.parametrize("architecture", ["80", "90"])
-def test_the_kernels_compile_for_a100_and_h100(architecture, tmp_path):
+def compiled(*arguments):
     pytest.importorskip("triton")
-    environment = os.environ | {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": str(tmp_path)}
-    built = subprocess.check_output([sys.executable, "-c", COMPILE, architecture], env=environment, text=True)
-    assert built.count("ELF") == 10
+    environment = os.environ | {"TRITON_INTERPRET": "0", "TRITON_CACHE_DIR": "triton"}
+    return json.loads(subprocess.check_output([sys.executable, "-c", COMPILE, *map(str, arguments)], env=environment))
+
+
+def test_the_kernels_take_under_a_hundred_instructions_an_update_on_an_h100():
+    launches, updates = compiled(90, "bfloat16", 128, 96, 8), 4 * 128**2 * 96 * 8
+    assert sum(launch["threads"] * sum(launch["executed"].values()) for launch in launches) < 100 * updates
+    assert not any(launch["spilled_bytes"] for launch in launches)
+    # The count follows the loops: a pass needs an exponential for each update, and one for each softplus.
+    for launch in (launches[0], launches[2], launches[3]):
+        assert launch["threads"] * launch["executed"]["MUFU.EX2"] == updates + updates // 8
+        assert launch["threads"] >= 132 * 2048  # all that an H100 can hold at once
+
+
+def test_the_kernels_compile_for_an_a100_at_odd_sizes():
+    assert [launch["spilled_bytes"] for launch in compiled(80, "float16", 7, 5, 1)] == [0] * 6
 
 
 def test_stacking_for_mamba_ssm_matches_the_reference():

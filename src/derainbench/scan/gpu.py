@@ -8,7 +8,10 @@ from torch import Tensor
 from derainbench.scan import gpu_kernels as kernels
 from derainbench.scan.problem import KernelInputs
 
-CHUNK, BLOCK = 32, 32
+CHUNK, LANES = kernels.CHUNK.value, kernels.LANES.value
+COMPILER_OPTIONS = {"enable_fp_fusion": True}  # Triton 3.10 no longer joins a product and a sum unasked.
+_CARRIED_AT_ONCE = 2048  # values in one program
+_MANY_CHUNKS = 1024
 
 
 def checkpoint_shape(inputs: KernelInputs) -> tuple[int, ...]:
@@ -40,8 +43,13 @@ def backward(inputs: KernelInputs, starts: Tensor, d_output: Tensor, d_state: Te
     return d_signal.sum(1), d_steps, d_coefficients.sum(0), d_weights
 
 
+def launch(kernel: Any, programs: int, *arguments: Any, warps: int) -> None:
+    with torch.cuda.device_of(arguments[0]):
+        kernel[(programs,)](*arguments, num_warps=warps, **COMPILER_OPTIONS)
+
+
 class _Grid:
-    """One program for each chunk of steps and block of channels."""
+    """One thread for each chunk of steps and channel."""
 
     def __init__(self, inputs: KernelInputs) -> None:
         self.signal, steps, self.coefficients, self.weights, self.orders, self.states, self.softplus = inputs
@@ -49,7 +57,7 @@ class _Grid:
         self.sequences, self.length, self.channels = self.signal.shape
         self.groups, self.directions, self.rows, _ = self.weights.shape
         self.runs = self.sequences * self.directions
-        self.chunks, self.blocks = -(-self.length // CHUNK), -(-self.channels // BLOCK)
+        self.chunks, self.blocks = -(-self.length // CHUNK), -(-self.channels // CHUNK)
 
     def new(self, *middle: int) -> Tensor:
         return self.weights.new_empty(self.sequences, self.directions, *middle, self.channels)
@@ -57,20 +65,25 @@ class _Grid:
     def scan(self, mode: Any, **buffers: Tensor | None) -> None:
         names = "starts", "step_sums", "result", "d_output", "d_ends", "d_steps", "d_coefficients", "d_weights"
         given = self.signal, self.steps, self.coefficients, self.weights, self.orders, *map(buffers.get, names)
-        with torch.cuda.device_of(self.signal):
-            kernels.scan_chunks[(self.runs * self.chunks * self.blocks,)](
-                *(self.weights if tensor is None else tensor for tensor in given),  # An absent one is never touched.
-                *(self.runs, self.groups, self.directions, self.length, self.channels),
-                *(self.states, self.rows - self.states - 2, mode.value, self.steps is not None, self.softplus),
-                *(CHUNK, BLOCK),
-            )
+        launch(
+            kernels.scan_chunks,
+            self.runs * -(-self.length // LANES) * self.blocks,
+            *(self.weights if tensor is None else tensor for tensor in given),  # An absent one is never touched.
+            *(self.runs, self.groups, self.length, self.directions, self.channels, self.states),
+            *(self.rows - self.states - 2, mode.value, self.steps is not None, self.softplus),
+            warps=1,
+        )
 
     def carry(self, added: Tensor, step_sums: Tensor, first: Tensor, reverse: bool) -> tuple[Tensor, Tensor]:
         starts, last = torch.empty_like(added), torch.empty_like(first)
-        with torch.cuda.device_of(self.signal):
-            kernels.carry[(self.runs * self.states * self.blocks,)](
-                *(added, step_sums, self.weights, first, starts, last),
-                *(self.groups * self.directions, self.chunks, self.channels, self.states, self.rows),
-                *(reverse, CHUNK, BLOCK),
-            )
+        # A long sequence needs many narrow programs, which each take few turns.
+        span = 256 if self.chunks >= _MANY_CHUNKS else 16
+        columns = _CARRIED_AT_ONCE // span
+        launch(
+            kernels.carry,
+            self.runs * -(-self.states * self.channels // columns),
+            *(added, step_sums, self.weights, first, starts, last, self.groups * self.directions, self.chunks),
+            *(self.channels, self.states, self.rows, reverse, span, columns),
+            warps=4,
+        )
         return starts, last
