@@ -36,6 +36,7 @@ def train(
     from derainbench.methods.library import library_with
     from derainbench.methods.scales import Scale
     from derainbench.plan.settings import load_settings
+    from derainbench.support.gpus import check_given_gpu
     from derainbench.support.parallel import usable_cores
     from derainbench.training.file_names import RUNS
     from derainbench.training.runs import Run
@@ -62,6 +63,7 @@ def train(
 
     from derainbench.training import loop
 
+    check_given_gpu(in_workflow=False)
     print(loop.train(run, folder, checkpoint_seconds))
 
 
