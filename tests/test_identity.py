@@ -115,7 +115,9 @@ def test_rewording_every_message_and_changing_every_annotation(renamed):
 def test_kernels_files_labels_and_new_options(renamed):
     for path in [*SOURCE.glob("ops/**/*.py"), *SOURCE.glob("scan/*.py")]:
         path.write_text(re.sub(r"\breturn (?=\w)", "return 0 + ", path.read_text()))
-    edit("training/batches.py", "_DECODED_AT_ONCE = 16", "_DECODED_AT_ONCE = 8")
+    edit("training/stored_images.py", "_STRIP = 64", "_STRIP = 32")
+    edit("training/loading.py", "_FILTERED_SIDE = 1024", "_FILTERED_SIDE = 512")
+    edit("training/prefetching.py", "ThreadPoolExecutor(1)", "ThreadPoolExecutor(max_workers=1)")
     edit("training/losses.py", '    "l1": ', '    "huber": functional.huber_loss,\n    "l1": ')
     edit("training/optimisers.py", '    "sgd": ', '    "rmsprop": optim.RMSprop,\n    "sgd": ')
     edit("methods/recipes.py", "    ema: ", "    noise: float | None = None\n    ema: ")

@@ -1,14 +1,14 @@
 """The networks as other programs run them: in half precision, on an empty batch, and on another device."""
 
-from contextlib import nullcontext
-from functools import partial
+from types import SimpleNamespace
 
 import pytest
 import torch
-from network_cases import NAMES, available_card, relative_error, small_network
+from network_cases import NAMES, relative_error, small_card, small_network
 from torch.overrides import TorchFunctionMode
 
-from derainbench.training.losses import batch_loss
+from derainbench.methods.library import load_card
+from derainbench.training.steps import Learner
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -69,22 +69,31 @@ def test_no_fft_gets_half_precision_under_autocast(name):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_step_on_another_device_moves_nothing_from_or_to_the_host(name, monkeypatch):
+def test_a_pass_on_another_device_moves_nothing_from_or_to_the_host(name):
     """The meta device has no values, so reading one back fails outright."""
-    network, recipe = small_network(name).to("meta"), available_card(name).recipe
-    images = torch.empty(2, 3, 36, 20, device="meta")
+    network, images = small_network(name).to("meta"), torch.empty(2, 3, 36, 20, device="meta")
+    network(images)  # The first call may make constants.
+    with Watch() as watch:
+        network(images)
+    assert_all_on_the_device(watch.calls)
 
-    monkeypatch.setattr(torch, "autocast", lambda *given, **options: nullcontext())  # The meta device has none.
-    passes = [network]
-    if hasattr(network, "own_loss"):
-        passes.append(partial(network.own_loss, target=images))
-    for run in passes:
-        run(images)  # The first call may make constants.
-        with Watch() as watch:
-            run(images)
-        for function, tensors in watch.calls:
-            assert function not in ("tensor", "as_tensor", "new_tensor")
-            assert all(tensor.is_meta for tensor in tensors), function
-    if recipe:
-        batch_loss(recipe.loss, network, [images], images).backward()
-        assert all(p.grad.is_meta for p in network.parameters() if p.requires_grad)
+
+def assert_all_on_the_device(calls):
+    for function, tensors in calls:
+        assert function not in ("tensor", "as_tensor", "new_tensor")
+        assert all(tensor.is_meta for tensor in tensors), function
+
+
+@pytest.mark.parametrize("name", [name for name in NAMES if load_card(name).recipe])
+def test_a_whole_step_on_another_device_waits_for_it_once(name, monkeypatch):
+    card, waits = small_card(name, {"recipe": {"micro_batches": 2}}), []
+    learner, images = Learner(card, card.recipe, 0, torch.device("meta")), torch.empty(2, 3, 36, 20, device="meta")
+    sampler = SimpleNamespace(batch=lambda *place: ([images], images))
+    monkeypatch.setattr(learner.optimiser, "step", lambda: None)  # The meta device has no fused optimiser.
+    monkeypatch.setattr(torch.Tensor, "tolist", lambda values: waits.append(1) or [1.0] * len(values))
+    learner.step(0, sampler)
+    with Watch() as watch:
+        learner.step(1, sampler)
+    assert_all_on_the_device(watch.calls)
+    assert len(waits) == 2
+    assert all(p.grad.is_meta for p in learner.network.parameters() if p.requires_grad)

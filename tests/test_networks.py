@@ -16,7 +16,7 @@ from derainbench.ops.simd.threads import plain_layers
 from derainbench.scan.dispatch import scanning_with
 from derainbench.scan.reference import reference_scan
 from derainbench.support.errors import UserError
-from derainbench.training.batches import DecodedPairs
+from derainbench.training.loading import temporary_pairs
 from derainbench.training.steps import Learner
 
 # Counted in the authors' own models or released files.
@@ -39,7 +39,7 @@ def test_odd_sizes_a_training_step_and_saving(name):
     if card.recipe:
         learner = Learner(card, card.recipe, 0, torch.device("cpu"))
         network, before = learner.network, [p.detach().clone() for p in learner.network.parameters()]
-        with DecodedPairs(own_set("own", "train", range(2)).pairs, Path()) as pairs:
+        with temporary_pairs(own_set("own", "train", range(2))) as pairs:
             learner.step(0, learner.sampler(pairs))
         assert all(p.grad is not None and p.grad.isfinite().all() for p in network.parameters() if p.requires_grad)
         assert not all(map(torch.equal, before, network.parameters()))

@@ -15,9 +15,10 @@ from network_cases import NARROWED
 from pictures import save, scene
 
 from derainbench.datasets.pairs import Pair
+from derainbench.datasets.splits import Split
 from derainbench.methods.library import CardLibrary
 from derainbench.support.numerics import NUMERICS_VERSION
-from derainbench.training.batches import DecodedPairs
+from derainbench.training.loading import temporary_pairs
 from derainbench.training.steps import Learner
 
 RECORD = Path(__file__).with_name("first_losses.json")
@@ -44,7 +45,7 @@ def first_losses(name, folder):
         noisy = scene(seed) + np.random.default_rng(seed).integers(0, 30, (40, 48, 3), np.uint8)
         pairs.append(Pair(str(seed), save(folder / f"{seed}.png", noisy), save(folder / f"t{seed}.png", scene(seed))))
     learner = Learner(card, card.recipe, 0, torch.device("cpu"))
-    with DecodedPairs(pairs, folder) as decoded:
+    with temporary_pairs(Split("two", "train", "rain", folder, tuple(pairs))) as decoded:
         return [learner.step(iteration, learner.sampler(decoded)) for iteration in range(3)]
 
 

@@ -14,6 +14,7 @@ import derainbench
 from derainbench.datasets.assets import assets
 from derainbench.datasets.importing.assets import import_assets
 from derainbench.datasets.pairs import Pair
+from derainbench.datasets.splits import Split
 from derainbench.measure.macs import count_macs
 from derainbench.methods.building import build_network
 from derainbench.methods.library import load_card
@@ -24,7 +25,7 @@ from derainbench.metrics.fidelity import psnr
 from derainbench.networks.baselines.retinex import mean_ratio, with_ratio
 from derainbench.ops.tensors import to_pixels, to_tensor
 from derainbench.support.errors import UserError
-from derainbench.training.batches import DecodedPairs
+from derainbench.training.loading import temporary_pairs
 from derainbench.training.steps import Learner
 
 PARAMETERS = {
@@ -95,7 +96,8 @@ def test_it_learns_one_pair(name, steps, rate):
     # KinD's stretch alone beats a dark input, so the gain is asked of the mode that does not blend it in.
     truth = clean if name.startswith("kind") else None
     untrained = score(truth)
-    with DecodedPairs([Pair("0", save("input.png", degraded), save("truth.png", clean))], Path()) as pairs:
+    pair = Pair("0", save("input.png", degraded), save("truth.png", clean))
+    with temporary_pairs(Split("one", "train", "rain", Path(), (pair,))) as pairs:
         for iteration in range(steps):
             learner.step(iteration, learner.sampler(pairs))
     assert score() > 1 + psnr(degraded, clean, "rgb") and score(truth) > 1 + untrained

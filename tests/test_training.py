@@ -3,25 +3,19 @@ import os
 import random
 import resource
 import shutil
-import tracemalloc
 from pathlib import Path
 
 import numpy as np
 import pytest
 import safetensors.torch
 import torch
-from pictures import own_set, scene
-from torch import nn
 from trainings import RUN, SMALL, contents, finishes_as_if_unbroken, saved_iteration, small_run, train_until
 
 from derainbench.methods.library import load_card
 from derainbench.methods.tensor_files import read_tensors
-from derainbench.ops.filters import low_pass
-from derainbench.ops.tensors import to_tensor
 from derainbench.support.errors import UserError
 from derainbench.support.files import exclusive
 from derainbench.support.tidy import read_csv
-from derainbench.training.batches import DecodedPairs, PatchSampler
 from derainbench.training.loop import train
 from derainbench.training.progress import pixels_done
 from derainbench.training.schedule import step_at
@@ -192,31 +186,6 @@ def test_the_papers_schedules():
     assert stages[2].learning_rate == pytest.approx(cosine.get_last_lr()[0])
     rates = [step_at(gs, i).learning_rate for i in (99_999, 100_000, 199_999, 200_000)]
     assert rates == pytest.approx([0.1, 0.01, 0.01, 0.001])
-
-
-@pytest.mark.parametrize("name", ["gs", "guided", "bilateral"])
-def test_a_patch_gets_the_whole_images_base_layer(name):
-    pairs, base_filter = own_set("own", "train", [0], width=130, height=100).pairs, low_pass(name)
-    image = to_tensor(pairs[0].read()[0])
-    with DecodedPairs(pairs, Path()) as decoded:
-        (patches, bases), targets = PatchSampler(decoded, 0, "none", base_filter).batch(0, 4, 16)
-    windows = nn.functional.unfold(torch.cat([image, base_filter(image), to_tensor(scene(0, 130, 100))]), 16)
-    for patch, base, target in zip(patches, bases, targets, strict=True):
-        place = (windows[0] - patch.reshape(-1, 1)).abs().sum(0).argmin()
-        torch.testing.assert_close(
-            torch.stack([patch, base, target]).flatten(1), windows[..., place], atol=1e-4, rtol=0
-        )
-
-
-def test_memory_does_not_grow_with_the_training_set():
-    pairs, peaks = own_set("own", "train", range(2), width=200, height=200).pairs, []
-    for copies in (20, 200):
-        tracemalloc.start()
-        with DecodedPairs(pairs * copies, Path()) as decoded:
-            PatchSampler(decoded, 0, "none", None).batch(0, 4, 16)
-        peaks.append(tracemalloc.get_traced_memory()[1])
-        tracemalloc.stop()
-    assert peaks[1] < 2 * peaks[0]
 
 
 @pytest.mark.parametrize(

@@ -20,7 +20,7 @@ from derainbench.methods.weights import load_method
 from derainbench.metrics.fidelity import psnr
 from derainbench.support.errors import UserError
 from derainbench.support.tidy import read_csv
-from derainbench.training.batches import DecodedPairs
+from derainbench.training.loading import temporary_pairs
 from derainbench.training.loop import train
 from derainbench.training.steps import Learner
 
@@ -91,7 +91,7 @@ def test_micro_batches_give_the_whole_batchs_gradient(loss, parts):
         run, sizes = small_run("plain", loss=loss, batch=5, micro_batches=micro_batches), []
         learner = Learner(run.card, run.recipe, 0, CPU)
         learner.network.register_forward_pre_hook(lambda _, inputs: sizes.append(len(inputs[0])))
-        with DecodedPairs(run.data.training, Path()) as pairs:
+        with temporary_pairs(run.data.split) as pairs:
             value = learner.step(0, learner.sampler(pairs))
         return sizes, [torch.tensor(value), *(parameter.grad for parameter in learner.network.parameters())]
 
@@ -105,7 +105,7 @@ def test_betas_reach_the_moments(optimiser):
     run = small_run("plain", optimiser=optimiser, betas=[0.6, 0.7])
     learner, gradients = Learner(run.card, run.recipe, 0, CPU), []
     bias = learner.network.body[0].bias
-    with DecodedPairs(run.data.training, Path()) as pairs:
+    with temporary_pairs(run.data.split) as pairs:
         for iteration in range(2):
             learner.step(iteration, learner.sampler(pairs))
             gradients.append(bias.grad.clone())

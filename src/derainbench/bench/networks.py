@@ -1,10 +1,8 @@
 """The two networks against the same networks in plain PyTorch, compiled, and in inference runtimes."""
 
 import copy
-import tempfile
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import Any
 
 import torch
@@ -21,7 +19,7 @@ from derainbench.methods.library import load_card
 from derainbench.ops.simd.threads import plain_layers
 from derainbench.scan.dispatch import BackEnd, scanning_with
 from derainbench.scan.reference import reference_scan
-from derainbench.training.batches import DecodedPairs
+from derainbench.training.loading import temporary_pairs
 from derainbench.training.losses import batch_loss
 from derainbench.training.steps import Learner
 
@@ -124,7 +122,7 @@ def gsderainnet_training(shrink: int) -> Iterator[Contest]:
     assert card.recipe is not None
     ours, eager, compiled = (Learner(card, card.recipe, 0, torch.device("cpu")) for _ in range(3))
     eager.network, compiled.network = _EagerGSDerainNet(eager.network), _EagerGSDerainNet(compiled.network)
-    with DecodedPairs(open_dataset("demo-rain").split("train").pairs, Path(tempfile.gettempdir())) as pairs:
+    with temporary_pairs(open_dataset("demo-rain").split("train")) as pairs:
 
         def step(learner: Learner) -> list[Any]:
             return [learner.step(0, learner.sampler(pairs)), next(learner.network.parameters()).grad]

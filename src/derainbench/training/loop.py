@@ -2,13 +2,11 @@
 
 import logging
 import shlex
-import sys
 import time
 from contextlib import closing, nullcontext
 from pathlib import Path
 
 import torch
-from tqdm import tqdm
 
 from derainbench.methods.building import build_network
 from derainbench.methods.tensor_files import encode_tensors, read_tensors
@@ -19,12 +17,14 @@ from derainbench.support.errors import UserError
 from derainbench.support.files import exclusive
 from derainbench.support.machine import describe_machine
 from derainbench.support.provenance import provenance
-from derainbench.training.batches import DecodedPairs
 from derainbench.training.board import Board
 from derainbench.training.file_names import CHECKPOINT
 from derainbench.training.folder import RunFolder
 from derainbench.training.host import borrowed_threads_and_generators, deferred_signals
 from derainbench.training.keeping import Weights
+from derainbench.training.loading import pairs_of
+from derainbench.training.meter import meter
+from derainbench.training.prefetching import prefetched
 from derainbench.training.runs import Run
 from derainbench.training.starts import Start
 from derainbench.training.state import TrainingState
@@ -114,20 +114,19 @@ def _extended_state(run: Run, start: Start, device: torch.device) -> TrainingSta
 
 def _advance(run: Run, state: TrainingState, folder: RunFolder, checkpoint_seconds: float, board: Board | None) -> None:
     progress, record = state.progress, run.record()
-    refresh = 0.5 if sys.stderr.isatty() else 30
+    pairs = pairs_of(run, state.learner.device)
 
     def save() -> float:
         tensors, rest = state.checkpoint()
         folder.save(tensors, record | rest)
         return time.monotonic()
 
-    try:
-        pairs = DecodedPairs(run.data.training, folder.path)
-    except OSError as error:
-        raise UserError(f"cannot write the decoded training images in {folder.path}: {error.strerror}") from error
-    bar = tqdm(desc=run.card.name, total=state.total, initial=progress.iteration, mininterval=refresh, smoothing=0.05)
-    with pairs, deferred_signals() as received, bar:
-        sampler, notes = state.learner.sampler(pairs), {}
+    with (
+        deferred_signals() as received,
+        prefetched(state.learner.sampler(pairs), state.learner.device) as sampler,
+        meter(run.card.name, progress.iteration, state.total) as show,
+    ):
+        notes = {}
         saved_at = time.monotonic() if folder.has_started else save()
         while progress.iteration < state.total and not received:
             if row := state.advance(sampler):
@@ -137,8 +136,8 @@ def _advance(run: Run, state: TrainingState, folder: RunFolder, checkpoint_secon
                 notes["loss"] = f"{row['loss']:.4g}"
                 if "validation_psnr" in row:
                     notes["validation"] = f"{row['validation_psnr']:.2f} dB"
-                bar.set_postfix(notes, refresh=False)
-            bar.update()
+            show(", ".join(f"{name} {value}" for name, value in notes.items()))
             if time.monotonic() - saved_at > checkpoint_seconds:
                 saved_at = save()
         save()
+    pairs.discard_bases()  # An interrupted run does not get here.

@@ -8,7 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from derainbench.networks.similarity import blur, negative_ssim
+from derainbench.ops.constants import kept
 from derainbench.ops.layers.spectrum import amplitude_and_phase
+from derainbench.ops.precision import without_autocast
 from derainbench.support.errors import UserError
 
 
@@ -29,9 +31,14 @@ def negative_psnr(output: Tensor, target: Tensor) -> Tensor:
     return 10 * _patch_errors(output, target).log10().mean()
 
 
+@kept
+def _pyramid_taps(device: torch.device) -> Tensor:
+    return torch.tensor([0.05, 0.25, 0.4, 0.25, 0.05], device=device)
+
+
 def edge(output: Tensor, target: Tensor) -> Tensor:
     """Charbonnier loss on the finest level of the Laplacian pyramid, as in MPRNet."""
-    taps, difference = torch.tensor([0.05, 0.25, 0.4, 0.25, 0.05]), output - target
+    taps, difference = _pyramid_taps(output.device), output - target
     coarse = torch.zeros_like(difference)
     coarse[..., ::2, ::2] = 4 * blur(difference, taps, "replicate")[..., ::2, ::2]
     return charbonnier(difference, blur(coarse, taps, "replicate"))
@@ -85,11 +92,11 @@ def batch_loss(weights: Mapping[Any, float], network: nn.Module, inputs: list[Te
         if not callable(own_loss := getattr(network, "own_loss", None)):
             raise UserError(f"the loss term 'own' needs a method own_loss on {type(network).__name__}")
         # Its forward pass cannot be told from its sums and differences, which half precision would spoil.
-        with torch.autocast(target.device.type, enabled=False):
+        with without_autocast(target.device):
             losses.append(weights["own"] * own_loss(*inputs, target=target))
     if any(weight for name, weight in weights.items() if name != "own"):
         outputs = network(*inputs)
         stages = [outputs] if isinstance(outputs, Tensor) else outputs
-        with torch.autocast(target.device.type, enabled=False):
+        with without_autocast(target.device):
             losses += [image_loss(weights, output, target) for output in stages]
     return torch.stack(losses).sum()

@@ -10,7 +10,7 @@ from torch import Tensor
 
 from derainbench.methods.building import build_network
 from derainbench.support.errors import UserError
-from derainbench.training.batches import PatchSampler
+from derainbench.training.batches import Sampler
 from derainbench.training.checkpoints import restore_training_state, training_state
 from derainbench.training.keeping import Best, MovingAverage, Weights
 from derainbench.training.runs import Run
@@ -52,7 +52,7 @@ class TrainingState:
     def kept_iteration(self) -> int:
         return self._best.iteration if self._best else self.progress.iteration
 
-    def advance(self, sampler: PatchSampler) -> dict[str, Any] | None:
+    def advance(self, sampler: Sampler) -> dict[str, Any] | None:
         """One iteration. Returns the log's new row, if it has gained one."""
         progress, started = self.progress, time.monotonic()
         progress.recent_losses.append(self.learner.step(progress.iteration, sampler))

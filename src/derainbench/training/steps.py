@@ -10,9 +10,11 @@ from torch import Tensor, nn
 from derainbench.methods.building import build_network
 from derainbench.methods.cards import Card
 from derainbench.methods.recipes import Recipe
+from derainbench.ops.precision import without_autocast
 from derainbench.ops.tensors import base_filter_of
 from derainbench.support.errors import UserError
-from derainbench.training.batches import DecodedPairs, PatchSampler
+from derainbench.training.batches import PatchSampler, Sampler
+from derainbench.training.loading import DecodedPairs
 from derainbench.training.losses import batch_loss
 from derainbench.training.optimisers import OPTIMISERS
 from derainbench.training.schedule import step_at
@@ -32,9 +34,9 @@ class Learner:
         self.optimiser = OPTIMISERS[recipe.optimiser](list(self.network.parameters()), recipe)
 
     def sampler(self, pairs: DecodedPairs) -> PatchSampler:
-        return PatchSampler(pairs, self.seed, self.recipe.augment, base_filter_of(self.network))
+        return PatchSampler(pairs, self.seed, self.recipe.augment, base_filter_of(self.network), self.device)
 
-    def step(self, iteration: int, sampler: PatchSampler) -> float:
+    def step(self, iteration: int, sampler: Sampler) -> float:
         """One update. Returns the loss; leaves the weights alone if it or its gradient is not finite."""
         step = step_at(self.recipe, iteration)
         inputs, target = sampler.batch(step.first_sample, step.batch, step.patch)
@@ -43,30 +45,32 @@ class Learner:
         if not self.network.training:
             self.network.train()
         self.optimiser.zero_grad()
-        loss = self._backward([*inputs, target])
+        losses = self._backward([*inputs, target])
         parameters = self.optimiser.param_groups[0]["params"]
-        norm = nn.utils.get_total_norm([p.grad for p in parameters if p.grad is not None], foreach=True)
-        if not (math.isfinite(loss) and math.isfinite(norm.item())):
+        norm = nn.utils.get_total_norm([p.grad for p in parameters if p.grad is not None])
+        *shares, length = torch.stack([*losses, norm]).tolist()  # the step's only wait for the device
+        loss = sum(shares)
+        if not (math.isfinite(loss) and math.isfinite(length)):
             raise NotFinite(
                 f"the {'gradient' if math.isfinite(loss) else 'loss'} is not finite at iteration {iteration + 1}"
             )
         if self.recipe.clip_norm is not None:
-            nn.utils.clip_grads_with_norm_(parameters, self.recipe.clip_norm, norm, foreach=True)
+            nn.utils.clip_grads_with_norm_(parameters, self.recipe.clip_norm, norm)
         self.optimiser.param_groups[0]["lr"] = step.learning_rate
         self.optimiser.step()
         return loss
 
-    def _backward(self, batch: list[Tensor]) -> float:
+    def _backward(self, batch: list[Tensor]) -> list[Tensor]:
         """Adds up the gradients of the micro-batches, each by its share of the patches."""
-        size, losses = len(batch[0]), []
+        size, losses, is_mixed = len(batch[0]), [], self.recipe.precision == "bfloat16"
         passes = min(size, self.recipe.micro_batches or 1)
         for micro_batch in zip(*(tensor.tensor_split(passes) for tensor in batch), strict=True):
-            *inputs, target = (tensor.to(self.device) for tensor in micro_batch)
-            with torch.autocast(self.device.type, torch.bfloat16, enabled=self.recipe.precision == "bfloat16"):
+            *inputs, target = (tensor.to(self.device, non_blocking=True) for tensor in micro_batch)
+            with torch.autocast(self.device.type, torch.bfloat16) if is_mixed else without_autocast(self.device):
                 loss = batch_loss(self.recipe.loss, self.network, inputs, target) * (len(target) / size)
             loss.backward()
             losses.append(loss.detach())
-        return sum(loss.item() for loss in losses)
+        return losses
 
     def _seed_generators(self, seed: int) -> None:
         """A user's network may draw from any of them."""
