@@ -1,6 +1,6 @@
 """The command line. Commands import what they need when they run, so that --help is quick."""
 
-from derainbench.cli import bench, data, methods, photos, scoring, training, workflow
+from derainbench.cli import bench, data, gpu, methods, photos, scoring, training, workflow
 from derainbench.cli.common import command_group
 from derainbench.support.errors import run_reporting_errors
 from derainbench.support.process import configure_process
@@ -18,6 +18,7 @@ for command in (
     methods.cost,
     methods.methods,
     bench.bench,
+    gpu.check_gpu,
 ):
     app.command()(command)
 

@@ -6,6 +6,7 @@ from typer import Argument, Option
 
 from derainbench.bench.names import Benchmark
 from derainbench.cli.common import JsonFlag, print_columns, print_json
+from derainbench.cli.gpu import print_instructions
 
 _HELP = f"One of {', '.join(Benchmark)}. By default all, in about ten minutes."
 
@@ -13,6 +14,7 @@ _HELP = f"One of {', '.join(Benchmark)}. By default all, in about ten minutes."
 def bench(
     name: Annotated[str | None, Argument(help=_HELP)] = None,
     quick: Annotated[bool, Option("--quick", help="Tiny inputs: checks agreement, and says little of speed.")] = False,
+    instructions: Annotated[bool, Option("--instructions", help="Only count those of the GPU scan.")] = False,
     as_json: JsonFlag = False,
 ) -> None:
     """Time this project beside its peers, after checking that their outputs agree. Use an idle machine."""
@@ -20,6 +22,8 @@ def bench(
     from derainbench.ops.tensors import best_device
     from derainbench.support.machine import describe_machine
 
+    if instructions:
+        return print_instructions(as_json)
     machine, outcomes = describe_machine(best_device()), run_benchmarks(name, quick)
     if as_json:
         return print_json({"machine": machine, "results": list(outcomes)})
