@@ -70,12 +70,12 @@ class Plan:
 
     @cached_property
     def costs(self) -> Costs:
-        """Of the methods in the main tables."""
-        return self._costs_of([cell for cell in self.all_cells if cell.table.open or _prints_sizes(cell.table)])
+        """Of the methods in the main tables, and in those with sizes."""
+        return self._costs_of([cell for cell in self.all_cells if cell.table.open or cell.table.has_costs])
 
     def costs_beside(self, table: str) -> Costs:
         """Those that a table needs to put each score beside the size of its network."""
-        return self._costs_of(self.cells[table] if _prints_sizes(self.tables[table]) else [])
+        return self._costs_of(self.cells[table] if self.tables[table].has_costs else [])
 
     @cached_property
     def jobs(self) -> list[Job]:
@@ -120,10 +120,6 @@ class Plan:
         if spec.table is None:
             return PlannedFigure(spec)
         return plan_figure(spec, tables[spec.table], self._columns_of(tables[spec.table]), self._measurements)
-
-
-def _prints_sizes(table: Table) -> bool:
-    return table.audited and table.has_costs
 
 
 def jobs_of(cells: Iterable[PlannedCell]) -> list[Job]:

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 
+import numpy as np
+
 from derainbench.datasets.catalogue import squeezed
 from derainbench.datasets.store import title
 from derainbench.methods.origins import Origin
@@ -115,4 +117,4 @@ def _reductions(cell: CellFacts, record: Record) -> Iterator[str]:
 
 
 def percent(share: float) -> str:
-    return f"{float(f'{100 * share:.3g}'):g}%"
+    return f"{np.format_float_positional(100 * share, 3, fractional=False, trim='-')}%"

@@ -246,7 +246,11 @@ def _which(group: list[Cell], among: list[Cell]) -> str:
     """Names some cells of a table by their rows or their data sets, and by both only where it must."""
     rows, datasets = distinct(cell.row for cell in group), distinct(cell.dataset or "size" for cell in group)
     if len(group) == sum(cell.row in rows for cell in among):
-        return ", ".join(rows)
+        return _listed(rows)
     if len(group) == sum((cell.dataset or "size") in datasets for cell in among):
-        return ", ".join(datasets)
-    return f"{', '.join(rows)} ({', '.join(datasets)})"
+        return _listed(datasets)
+    return f"{_listed(rows)} ({_listed(datasets)})"
+
+
+def _listed(labels: list[str]) -> str:
+    return ("; " if any("," in label for label in labels) else ", ").join(labels)

@@ -2,6 +2,8 @@
 
 from pathlib import Path
 
+from tqdm import tqdm
+
 from derainbench.report.exports import write_exports, write_sources
 from derainbench.report.figures.summaries import draw_overview
 from derainbench.report.folder import SOURCES, STAMPS, figure_file, fixed_files, open_results
@@ -45,5 +47,6 @@ def rebuild(source: Path, folder: Path) -> Path:
 def _write_page(results: Results, ledger: Ledger) -> Path:
     record = results.record
     drawn = [name for name, figure in record.figures.items() if not figure.reason]
-    lacking = {name: illustrate(name, record) for name in drawn if not figure_file(ledger.folder, name).exists()}
-    return write_page(results, ledger, shipped_sliders(record), lacking)
+    lacking = [name for name in drawn if not figure_file(ledger.folder, name).exists()]
+    progress = tqdm(lacking, "drawing", unit="figure", leave=False, disable=None)
+    return write_page(results, ledger, shipped_sliders(record), {name: illustrate(name, record) for name in progress})

@@ -92,9 +92,11 @@ def _had_more_than_stated(cell: Cell, record: Record) -> bool:
 def _size(cell: Cell, paper: PaperFacts) -> Claim:
     text = f"{cell.row}'s {METRIC_LABELS[cell.metric]}: {cell.published}"
     topic = "printed parameter counts" if cell.metric == "params_m" else "printed operation counts"
-    claim = _about(cell, Kind.SIZE, text, cell.published, topic)
-    if claim.measured is None:
+    claim = _about(cell, Kind.SIZE if cell.table.audited else Kind.COMPARISON, text, cell.published, topic)
+    if claim.measured is None or cell.grade is None:
         return claim
+    if cell.evidence is not Evidence.EXACT:
+        return claim.because("; ".join(cell.grade.reasons))
     if not (printed := float(cell.published)):
         return claim.because("the printed value is zero")
     agrees = abs(claim.measured - printed) <= max(paper.size_tolerance * printed, _half_a_digit(cell.published))

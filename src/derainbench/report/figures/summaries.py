@@ -29,7 +29,7 @@ from derainbench.support.ownership import Ledger
 
 _CURVES_PER_PANEL = 6
 _MOST_OUTLIERS = 8
-_LEAST_GAP = 0.1  # of an outlier, as a share of the axis
+_LEAST_GAP, _HEAP = 0.1, 0.08  # of an outlier, and the radius of a heap, as shares of the axis
 
 
 def draw_overview(results: Results, ledger: Ledger) -> None:
@@ -122,16 +122,17 @@ def _published_against_measured(cells: list[Cell]) -> Drawing:
 
 
 def _outliers(cells: list[Cell], points: list[Point], scale: Callable[[float], float]) -> list[Point]:
-    """The furthest from the diagonal. An ablation's rows lie in a heap, so one name serves for those of a paper."""
-    values = [scale(value) for point in points for value in point[1:]]
-    named: dict[str, Point] = {}
-    for cell, point in sorted(zip(cells, points, strict=True), key=lambda pair: -_gap(pair[1], scale)):
-        if _gap(point, scale) > _LEAST_GAP * (max(values) - min(values)):
-            name = f"{cell.table.paper_title}'s ablations" if cell.table.ablation_of else cell.row
-            name += f", {cell.dataset}" if cell.dataset else ""
-            named.setdefault(name, point._replace(name=name))
-    return list(named.values())[:_MOST_OUTLIERS]
-
-
-def _gap(point: Point, scale: Callable[[float], float]) -> float:
-    return abs(scale(point.y) - scale(point.x))
+    """The furthest from the diagonal. Of points that lie in a heap, a main table's gives its name to all."""
+    places = [(scale(point.x), scale(point.y)) for point in points]
+    span = max(map(max, places)) - min(map(min, places))
+    gaps = [abs(y - x) for x, y in places]
+    far = [index for index, gap in enumerate(gaps) if gap > _LEAST_GAP * span]
+    heaps: dict[int, int] = {}  # by its first point, how many others
+    for index in sorted(far, key=lambda index: (not cells[index].table.open, -gaps[index])):
+        first = next((first for first in heaps if math.dist(places[first], places[index]) < _HEAP * span), index)
+        heaps[first] = heaps.get(first, -1) + 1
+    named = []
+    for index in sorted(heaps, key=lambda index: -gaps[index])[:_MOST_OUTLIERS]:
+        row = f"{cells[index].row} and {heaps[index]} more" if heaps[index] else cells[index].row
+        named.append(points[index]._replace(name=f"{row}\n{cells[index].dataset}".strip()))
+    return named

@@ -19,6 +19,7 @@ from derainbench.report.figures.style import png_of
 from derainbench.report.layout import distinct
 from derainbench.report.page.pictures import Picture, Slider
 from derainbench.report.record import Record
+from derainbench.support.locations import PROJECT
 
 _BUNDLED = "demo-rain"
 
@@ -71,7 +72,7 @@ def _panel(method: str, table: Table | None = None) -> Panel | None:
         return Panel(table.label_of(method), Subject(method))
     if not (path := shipped_weights(method)).exists():
         return None
-    card = load_card(method)
+    card = load_card(str(PROJECT / "models" / f"{method}.yaml"))  # A user's card may have taken its name.
     return Panel(card.title, Subject(method, Origin.TRAINED, card, path))
 
 

@@ -48,7 +48,7 @@ def next_steps(cells: list[Cell], record: Record) -> list[Step]:
     ]
     steps = []
     for test, found in grouped(printed, lambda pair: pair[0].test).items():
-        has_test = any(cell.images for _, cell in found)
+        has_test, has_stand_in = any(cell.images for _, cell in found), any(cell.runs for _, cell in found)
         commands = {} if has_test else {test: supply_command(test, unpaired=found[0][1].table.kind != "test")}
         fills, lifts = [], []
         for column, cell in found:
@@ -57,7 +57,11 @@ def next_steps(cells: list[Cell], record: Record) -> list[Step]:
                 commands.setdefault(str(column.train), supply_command(str(column.train), train=True))
             if lacks_training and cell.runs:
                 lifts.append(cell)
-            elif not has_test and cell.method in runnable:
+            elif (
+                cell.method in runnable
+                and not cell.estimate
+                and (not has_test or (lacks_training and not has_stand_in))
+            ):
                 fills.append(cell)
         models = [import_command("biqi")] if any(cell.metric == "biqi" for cell in fills) else []
         rerun = ON_REAL_DATA if record.synthetic else record.command

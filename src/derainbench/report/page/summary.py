@@ -41,7 +41,9 @@ def headlines(cells: list[Cell], claims: list[Claim], record: Record) -> list[He
     found = []
     for name, paper in record.papers.items():
         scores = [cell for cell in cells if cell.table.paper == name and cell.is_score]
-        own = [cell for cell in scores if (cell.longer_run_of or cell.method) == paper.method]
+        leaders = (cell.method for cell in scores if (lead := cell.table.tested_lead) and cell.row == lead.row)
+        method = paper.method or next(leaders, None)
+        own = [cell for cell in scores if (cell.longer_run_of or cell.method) == method]
         if printed := [claim for claim in claims if (claim.paper, claim.kind) == (name, Kind.SCORE)]:
             found.append(_audited(paper, min(printed, key=lambda claim: _distance(claim.cell, paper)), own, record))
         elif measured := [cell for cell in own if cell.estimate and not cell.table.audited]:
