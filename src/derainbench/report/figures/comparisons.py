@@ -70,5 +70,5 @@ def training_samples(figure: PlannedFigure) -> Drawing:
     for line, pairs in zip(axes, rows, strict=True):
         show(line[0], pairs[0].read_both()[1], "ground truth")
         for axis, pair in zip(line[1:], pairs, strict=False):
-            show(axis, pair.read()[0], f"{figure.images.name} {pair.name}")
+            show(axis, pair.read()[0], f"{figure.images.title} {pair.name}")
     return drawing

@@ -11,13 +11,14 @@ from derainbench.plan.figures import PlannedFigure
 from derainbench.report.figures.samples import centre, one_sample
 from derainbench.report.figures.style import BLACK, BLUE, GREEN, LINES, RED, Drawing, picture_grid, plots, show
 
-_FREQUENCIES = np.linspace(0, 1.2, 601)
+_FREQUENCIES = np.linspace(0, 1.6, 601)
 _SIGMAS, _SCALES = (10, 20, 30, 60), (8, 16, 32, 64)
 _SWEEPS = {"sigma 10": [(10, s) for s in _SCALES], "s 16": [(sigma, 16) for sigma in _SIGMAS]}
 
 
 def _label_response(axis: Axes, title: str, gain: str) -> None:
     axis.set(title=title, xlabel="frequency (radians per pixel)", ylabel=gain)
+    axis.set_xlim(right=1.65)  # room for the legend
     axis.legend(fontsize=8, loc="upper right", frameon=True)
     axis.grid()
 
@@ -90,7 +91,7 @@ def histograms(figure: PlannedFigure) -> Drawing:
             counts = np.histogram(values[..., channel], edges)[0] / values[..., channel].size
             below.stairs(100 * counts, edges, color=colour, linestyle=line, label="RGB"[channel])
         below.set(xlabel="value", ylabel="share of pixels (%)")
-    axes[1, 0].legend()
+    axes[1, 1].legend(handlelength=1.5)
     return drawing
 
 

@@ -31,6 +31,7 @@ _STYLE: Any = {
     "axes.spines.top": False,
     "axes.spines.right": False,
     "axes.titlesize": 9,
+    "figure.constrained_layout.h_pad": 0.08,
     "font.size": 9,
     "grid.alpha": 0.3,
     "image.cmap": "cividis",
@@ -50,7 +51,7 @@ def plots(
 
 def picture_grid(rows: int, columns: int, like: np.ndarray) -> tuple[Drawing, np.ndarray]:
     width = min(2.8, 13 / columns)
-    drawing, axes = plots(rows, columns, width, width * min(1.5, like.shape[0] / like.shape[1]) + 0.4)
+    drawing, axes = plots(rows, columns, width, width * min(1.5, like.shape[0] / like.shape[1]) + 0.65)
     for axis in axes.flat:
         axis.set_axis_off()
     return drawing, axes
@@ -58,7 +59,7 @@ def picture_grid(rows: int, columns: int, like: np.ndarray) -> tuple[Drawing, np
 
 def show(axis: Axes, image: np.ndarray, title: str = "", **options: Any) -> Any:
     axis.set_axis_off()
-    axis.set_title("\n".join(textwrap.fill(line, 27) for line in title.splitlines()))
+    axis.set_title("\n".join(textwrap.fill(line, 30) for line in title.splitlines()))
     return axis.imshow(image, **options)
 
 

@@ -133,6 +133,6 @@ def _outliers(cells: list[Cell], points: list[Point], scale: Callable[[float], f
         heaps[first] = heaps.get(first, -1) + 1
     named = []
     for index in sorted(heaps, key=lambda index: -gaps[index])[:_MOST_OUTLIERS]:
-        row = f"{cells[index].row} and {heaps[index]} more" if heaps[index] else cells[index].row
-        named.append(points[index]._replace(name=f"{row}\n{cells[index].dataset}".strip()))
+        below = f"and {heaps[index]} more" if heaps[index] else cells[index].dataset
+        named.append(points[index]._replace(name=f"{cells[index].row}\n{below}".strip()))
     return named
