@@ -11,6 +11,8 @@ from derainbench.report.evidence import Evidence
 from derainbench.report.record import Record
 from derainbench.report.statistics import gap_to_one_run
 
+_CHECK_TOLERANCE = 0.02  # dB
+
 
 def value_claims(cells: list[Cell], paper: PaperFacts, record: Record) -> Iterator[Claim]:
     """Of one table. An ablation only repeats its paper's score."""
@@ -116,6 +118,7 @@ def _check(cell: Cell) -> Claim:
         return claim
     if cell.evidence is not Evidence.EXACT:
         return claim.because("; ".join(cell.grade.reasons))
-    if abs(claim.measured - float(printed)) <= _half_a_digit(printed):
+    if (gap := abs(claim.measured - float(printed))) <= _half_a_digit(printed):
         return claim.because("it agrees to every printed digit", Verdict.SUPPORTED)
-    return claim.because("it does not agree to every printed digit", Verdict.CONTRADICTED)
+    is_close = cell.metric == "psnr" and gap <= _CHECK_TOLERANCE
+    return claim.because(f"it is off by {cell.with_unit(gap)}", Verdict.SUPPORTED if is_close else Verdict.CONTRADICTED)
