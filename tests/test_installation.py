@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import sys
 from pathlib import Path
 
@@ -48,6 +49,16 @@ def test_a_wheel_runs_the_whole_demo():
     psnr = {row["method"]: float(row["mean"]) for row in rows if (row["protocol"], row["metric"]) == ("y", "psnr")}
     assert min(psnr["freqmamba"], psnr["gsderainnet"]) > psnr["input"] + 2
     assert "Nothing to be done" in run(command, "reproduce", "-o", "mes résultats")
+
+
+def test_the_remedy_for_a_missing_package_works_and_leaves_torch_alone():
+    command = installed_from(PROJECT)
+    before = run("env/bin/pip", "freeze").splitlines()
+    for method in ("nafnet", "mprnet"):
+        remedy = run(command, "cost", method, "--size", 8, fails=True).rpartition("Run: ")[2]
+        run(*shlex.split(f"env/bin/{remedy}"))
+        assert "parameters" in run(command, "cost", method, "--size", 8)
+    assert set(before) < set(run("env/bin/pip", "freeze").splitlines())
 
 
 def test_a_git_url_runs_the_workflow():

@@ -75,6 +75,14 @@ def test_each_fetch_starts_the_right_download(cli, monkeypatch):
     assert {"raintrainl", "prenet", "biqi"} < {command[2] for command in commands}
 
 
+def test_a_cost_that_the_scale_skips_is_planned_nowhere_and_has_its_command(cli):
+    Path("quick.yaml").write_text("extends: cpu\nskip_cost: {rescan: too slow}")
+    config = {"scale": "quick.yaml", "tables": "freqmamba_table1"}
+    assert "rescan" not in Plan(config).full_size_costs and "prenet" in Plan(config).full_size_costs
+    assert ["cost", "rescan"] in offered("cost", **config)
+    assert "149,823" in cli("cost", "rescan", "--size", 8)
+
+
 def test_result_images_fill_their_cells(cli):
     import_dataset("rain100l", paired_folder("download", range(3)))
     for pair in open_dataset("rain100l").split("test").pairs:

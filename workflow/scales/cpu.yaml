@@ -8,25 +8,21 @@ max_pixels: 4.1e6
 method_seeds: {freqmamba: [0, 1, 2], gsderainnet: [0, 1, 2]}
 skip_training:
   mambair: &large too large for two cores
-  aecr-net: *large
   fourmer: *large
-  freqmamba-released: *large
   ir-sde: *large
-  kind: *large
+  kind: its three parts need far more than a minute of training
   kind++: *large
   mprnet: *large
-  msbdn: *large
+  msbdn: it diverges at the rate that so brief a training needs
   mspfn: *large
-  nafnet: *large
   restormer: *large
-  snr-aware: *large
-  uretinex-net: *large
+  uretinex-net: its authors' weights say more than a minute of training
   vmambair: *large
   derainnet: scoring it takes 20 minutes of one core, which go to its authors' weights
 # Rates and sizes were chosen on Rain800's validation scenes. A card's variants, and DDN, share its changes.
 overrides:
   freqmamba:
-    arguments: {width: 16, blocks: [1, 1, 1, 1, 1, 1, 1]}
+    arguments: &narrow {width: 16, blocks: [1, 1, 1, 1, 1, 1, 1]}
     recipe: {iterations: [1700, 200], patch: [64, 128], batch: [2, 1], learning_rate: 1.2e-3}
   gsderainnet:
     recipe: {iterations: 800, learning_rate: 1, warm_up: 0.05, drops: [0.7, 0.9]}
@@ -38,6 +34,11 @@ overrides:
   zero-dce: {recipe: *brief}
   fecnet: {recipe: *brief}
   griddehazenet: {recipe: *brief}
+  aecr-net: {recipe: *brief}
+  snr-aware: {recipe: *brief}
+  nafnet: {recipe: {<<: *brief, micro_batches: 1}}
+  # As narrow as the paper's model, but with the baselines' pixels, since its scans are twice as wide.
+  freqmamba-released: {arguments: *narrow, recipe: {<<: *brief, iterations: 500, patch: 64}}
 longer:
   freqmamba:
     recipe: {iterations: [6000, 1200], patch: [64, 128], batch: [4, 1]}

@@ -6,20 +6,22 @@ further_tests: *demo_sets
 photos: demo-rain
 timing_seconds: 0.1
 max_pixels: 1e6
-skip_training: &large
-  aecr-net: &slow too slow for the demo
-  fourmer: *slow
-  freqmamba-released: *slow
-  ir-sde: *slow
-  kind: *slow
-  kind++: *slow
-  msbdn: *slow
-  mspfn: *slow
-  nafnet: *slow
-  snr-aware: *slow
-  uretinex-net: *slow
-  vmambair: *slow
-skip_cost: *large
+skip_training:
+  <<: &large
+    aecr-net: &slow too slow for the demo
+    fourmer: *slow
+    ir-sde: *slow
+    kind: *slow
+    kind++: *slow
+    msbdn: *slow
+    mspfn: *slow
+    nafnet: *slow
+    snr-aware: *slow
+    uretinex-net: *slow
+    vmambair: *slow
+  mprnet: *slow
+  restormer: *slow
+skip_cost: {<<: *large, freqmamba-released: *slow}
 overrides:
   freqmamba:
     arguments: {width: 16, blocks: [1, 0, 0, 1, 0, 0, 1]}
@@ -34,6 +36,7 @@ overrides:
   prenet: {arguments: {width: 8, stages: 2}, recipe: *brief}
   rescan: {arguments: {width: 8, stages: 2}, recipe: *brief}
   mambair: {arguments: {width: 8, blocks: [1, 0, 0, 1, 0, 0, 1]}, recipe: *brief}
+  freqmamba-released: {arguments: {width: 8, blocks: [1, 0, 0, 1, 0, 0, 1]}, recipe: {<<: *brief, patch: 32}}
   restormer: {arguments: {dim: 8, num_blocks: [1, 1, 1, 1], num_refinement_blocks: 1}, recipe: *brief}
   mprnet: {arguments: {n_feat: 8, scale_unetfeats: 4, scale_orsnetfeats: 4, num_cab: 1}, recipe: *brief}
   retinexnet: {arguments: {width: 16}, recipe: *brief}
