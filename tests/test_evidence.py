@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from generated import EXACT, PROXY, REDUCED, claim_on, generated
+from generated import EXACT, PAPER, PROXY, REDUCED, claim_on, generated
 from jobs import run_jobs
 from pictures import own_set
 from processes import run
@@ -14,10 +14,12 @@ from processes import run
 from derainbench.ops.filters.kernels import gs_kernel, gs_taps, response
 from derainbench.papers.library import shipped_papers
 from derainbench.report.cells import fill_cells
+from derainbench.report.claims import judge_claims
 from derainbench.report.claims.pass_band import gains, pass_band_claims
 from derainbench.report.exports import write_sources
 from derainbench.report.folder import open_results
 from derainbench.report.layout import lay_out
+from derainbench.report.page.summary import findings
 from derainbench.report.tables import table_texts
 from derainbench.support.locations import PROJECT
 from derainbench.support.tidy import read_csv
@@ -191,3 +193,12 @@ assert "torch" not in sys.modules
 """
     run(sys.executable, "-c", program)
     assert "flat pass band" in Path("out/claims.csv").read_text()
+
+
+def test_the_summary_stays_short_when_a_whole_table_is_settled():
+    results = generated(dict.fromkeys(PAPER.tables["1"].methods, 30) | {"freqmamba": 38.5})
+    cells = fill_cells(results)
+    found = findings(cells, judge_claims(cells, results.record), results.record)
+    assert [(finding.topic, len(finding.items)) for finding in found if "lead" in finding.topic] == [
+        ("12 leads in the table 'deraining'", 12)
+    ]

@@ -7,12 +7,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from commands import remedy
 from jobs import run_jobs
 from pictures import own_set, paired_folder, save, scene
 from processes import measured
 
 from derainbench.datasets.importing.sets import import_dataset
 from derainbench.papers.library import shipped_papers
+from derainbench.plan.graph import Plan
+from derainbench.report.cells import fill_cells
+from derainbench.report.page.steps import next_steps
+from derainbench.report.results import read_results
 from derainbench.support.locations import PROJECT
 from derainbench.support.tidy import read_csv, write_csv
 
@@ -105,6 +110,18 @@ def test_removing_a_set_turns_only_its_cells_to_not_run(results):
     run_jobs(CONFIG, publish=["cells"])
     assert measured(results) == {place: value for place, value in before.items() if place[3] != "Rain100L"} != before
     assert set(results.glob("runs/*")) == runs
+
+
+def test_the_next_steps_commands_fill_its_cells(results, cli):
+    stored = read_results(results)
+    step = next(step for step in next_steps(fill_cells(stored), stored.record) if "test2800" in step.sets)
+    *imports, rerun = step.commands
+    for index, command in enumerate(imports, 1):
+        folder = paired_folder(f"download{index}", range(100 * index, 100 * index + 4))
+        cli(*remedy(command.replace("PATH", str(folder))))
+    planned = {(c.table.name, c.row, c.dataset, c.metric) for c in Plan(CONFIG).all_cells if c.measurement}
+    promised = {(cell.table_name, cell.row, cell.dataset, cell.metric) for cell in step.fills}
+    assert len(promised & planned) >= 6 and rerun == "derainbench reproduce --scale cpu"
 
 
 def test_names_stay_text_in_a_spreadsheet(results):

@@ -106,7 +106,7 @@ class TableLayout:
         if any(entry.interval for entry in entries):
             sentences.append("A difference has its paired 95% interval, over test scenes and seeds.")
         if any(STAR in entry.mark for entry in entries) and self.table.audited:
-            sentences.append("A star marks one that is more than chance after Holm's correction.")
+            sentences.append("A star marks a claimed lead whose sign is more than chance, after Holm's correction.")
         elif any(STAR in entry.mark for entry in entries):
             sentences.append("A star marks one that excludes zero, with no correction for the number of tests.")
         return sentences

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from derainbench.plan.remedies import ON_REAL_DATA
 from derainbench.report.cells import Cell
-from derainbench.report.claims.claim import Claim, Kind, Verdict, settled
+from derainbench.report.claims.claim import Claim, Verdict, settled
 from derainbench.report.claims.leads import lead_claims
 from derainbench.report.claims.pass_band import pass_band_claims
 from derainbench.report.claims.values import value_claims
@@ -28,7 +28,7 @@ def judge_table(cells: list[Cell], record: Record) -> list[Claim]:
 
 def _unless_demo(claims: list[Claim], record: Record) -> list[Claim]:
     def withheld(claim: Claim) -> Claim:
-        if claim.verdict is Verdict.NOT_RUN or claim.kind is Kind.COMPARISON:
+        if claim.verdict is Verdict.NOT_RUN or not record.papers[claim.paper].audited:
             return claim
         reason = f"the demo gives no verdict on a paper. Run: {ON_REAL_DATA}"
         return replace(claim, verdict=Verdict.NOT_RUN, reason=reason, evidence=None, trend=None)

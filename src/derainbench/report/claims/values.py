@@ -60,7 +60,7 @@ def _half_a_digit(printed: str) -> float:
 
 def _score(printed: Cell, cell: Cell, record: Record) -> Claim:
     text = f"{printed.row} scores {printed.published}{printed.unit}"
-    claim = _about(cell, Kind.SCORE, text, printed.published, "the paper's own scores")
+    claim = _about(cell, Kind.SCORE, text, printed.published, f"{printed.row}'s printed {METRIC_LABELS[cell.metric]}")
     if cell.estimate is None or cell.grade is None or cell.scores is None:
         return claim
     claim = replace(claim, ci_low=cell.estimate.low, ci_high=cell.estimate.high)

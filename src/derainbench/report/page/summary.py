@@ -1,7 +1,8 @@
 """What the page opens with: each paper's headline, what was found, and how much was covered."""
 
 from collections import Counter
-from dataclasses import dataclass
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
 
 from derainbench.measure.subjects import NOT_METHODS
 from derainbench.methods.origins import Origin
@@ -14,6 +15,7 @@ from derainbench.report.layout import grouped
 from derainbench.report.record import Record
 
 OUTCOMES = ("supported", "contradicted", "trend for", "trend against", "unresolved", "not run")
+_MOST_LEADS = 3  # of one table and outcome, that are listed singly
 COVERAGE = (*Evidence, Origin.FAILED.label, Origin.NOT_RUN.label)
 
 
@@ -109,7 +111,10 @@ def _own(paper: PaperFacts, cell: Cell, scores: list[Cell]) -> Headline:
 def findings(cells: list[Cell], claims: list[Claim], record: Record) -> list[Finding]:
     """The verdicts and trends, then the printed scores of other methods that were measured as their paper states."""
     found = []
-    decisive = sorted((claim for claim in claims if claim.is_decisive), key=lambda claim: OUTCOMES.index(claim.outcome))
+    decisive = sorted(
+        _with_many_leads_merged([claim for claim in claims if claim.is_decisive]),
+        key=lambda claim: OUTCOMES.index(claim.outcome),
+    )
     for (outcome, topic), group in grouped(decisive, lambda claim: (claim.outcome, claim.topic)).items():
         paper, table = group[0].paper, group[0].cell.table if group[0].cell else None
         where, anchor = (table.reference, table.name) if table else (record.papers[paper].title, f"{paper}_filter")
@@ -127,6 +132,17 @@ def findings(cells: list[Cell], claims: list[Claim], record: Record) -> list[Fin
         items = [against_printed(cell, cell.published) for cell in group_cells]
         found.append(Finding("measured", topic, table.paper_title, table.name, items))
     return found
+
+
+def _with_many_leads_merged(claims: list[Claim]) -> Iterator[Claim]:
+    """A whole table has dozens, and the summary must stay short."""
+    for group in grouped(claims, lambda claim: (claim.paper, claim.table, claim.kind, claim.outcome)).values():
+        cell, is_lead = group[0].cell, group[0].kind in (Kind.LEAD, Kind.COMPARISON)
+        if cell and is_lead and len({claim.topic for claim in group}) > _MOST_LEADS:
+            topic = f"{len(group)} leads in the table '{cell.table.title}'"
+            yield from (replace(claim, topic=topic, brief=f"{claim.claim}, on {claim.dataset}") for claim in group)
+        else:
+            yield from group
 
 
 def coverage(cells: list[Cell]) -> dict[str, int]:
