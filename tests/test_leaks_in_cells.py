@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from jobs import run_jobs
-from pictures import paired_folder
+from pictures import own_set, paired_folder
 
 from derainbench.datasets.importing.sets import import_dataset
 from derainbench.plan.graph import Plan
@@ -93,3 +93,11 @@ def test_method_seeds_replace_the_scales():
         job.spec.seed for job in Plan(CONFIG | {"method_seeds": {"gsderainnet": [4, 5]}}).jobs if job.rule == "train"
     ]
     assert seeds == [4, 5]
+
+
+def test_a_table_of_held_out_scenes_never_scores_what_a_card_with_its_own_validation_trains_on():
+    own_set("mine", "test", [9050, 9051])
+    overrides = {"gsderainnet": CONFIG["overrides"]["gsderainnet"] | {"validation": "mine"}}
+    plan = Plan(CONFIG | {"tables": "gsderainnet_s_sweep", "overrides": overrides})
+    [job] = [job for job in plan.jobs if job.rule == "evaluate"]
+    assert job.images.pairs and set(job.images.pairs).isdisjoint(job.training.spec.data.training)

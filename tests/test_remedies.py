@@ -108,5 +108,7 @@ def test_each_run_plans_the_missing_training(config, job):
     import_dataset("test100", paired_folder("b", range(4, 7)))
     Path("my scale.yaml").write_text("extends: cpu\ntables: gsderainnet_table4")
     method = job.partition("_")[0]
-    [command] = [c for c in offered("reproduce", **config) if f"methods={method}" in c or "--config" not in c]
+    [command] = [
+        c for c in offered("reproduce", **config) if c[-1].startswith(f"methods={method}") or "--config" not in c
+    ]
     assert f"runs/{job}_seed0" in run(*DERAINBENCH, *command, "--dry-run")

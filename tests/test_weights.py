@@ -236,3 +236,8 @@ def test_a_failed_download_is_named(name, content):
     Path(name).write_bytes(content)
     with pytest.raises(UserError, match=name):
         load_method(Path(name), load_card("ddn"))
+
+
+def test_a_size_multiple_that_was_set_for_one_training_travels_with_its_weights(state):
+    write_tensors(Path("w.safetensors"), state, {"card": load_card("prenet", {"multiple": 8}).model_dump(mode="json")})
+    assert load_method(Path("w.safetensors"))[0].multiple == 8

@@ -64,5 +64,5 @@ def evaluate(
 
 
 def _with_progress(pairs: tuple[Pair, ...], label: str) -> Any:
-    seconds = 0.5 if sys.stderr.isatty() else 10
+    seconds = 0.5 if sys.stderr.isatty() else 30
     return tqdm(pairs, label, unit="image", leave=False, delay=seconds, mininterval=seconds)

@@ -89,6 +89,7 @@ def _recorded_card(path: Path, record: Mapping[str, Any]) -> Card:
 def _built_as_recorded(path: Path, card: Card, record: Mapping[str, Any]) -> tuple[Card, nn.Module]:
     """With the file's arguments where the network takes them, and otherwise the card's."""
     recorded = record["card"]["arguments"]
+    card = card.model_copy(update={"multiple": record["card"].get("multiple") or card.multiple})
     if card.architecture == record["architecture"]:
         with suppress(UserError):  # The class may have gained or lost an argument since.
             as_trained = card.model_copy(update={"arguments": recorded})

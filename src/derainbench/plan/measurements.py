@@ -128,12 +128,15 @@ class Measurements:
         card = trained.card
         if not (_can_run(method) and card.recipe) or card.name in settings.skip_training:
             return None
+        if table.kind == "validation":
+            # With a validation set of its own, a run would train on the scenes that this table scores.
+            card = card.model_copy(update={"validation": None})
         own_seeds = settings.method_seeds.get(card.name) if data.split.task == "rain" else None
         evaluations = []
         for seed in dict.fromkeys(table.seeds or own_seeds or settings.seeds):
             run = Run(card, data, seed, settings.threads)
             training = self._once(
-                (card.name, id(data), seed),
+                (card.name, card.validation, id(data), seed),
                 lambda: Training(settings.results, run, trained.paper_card, settings.checkpoint_seconds),  # noqa: B023
             )
             subject = Subject(method.card.name, Origin.TRAINED, method.card, training.weights)

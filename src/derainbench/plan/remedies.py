@@ -36,7 +36,8 @@ def why_no_truth(name: str) -> str:
 def why_unwanted(name: str, settings: Settings) -> str:
     command = ["derainbench", "reproduce", "--scale", settings.scale_argument, "--config"]
     command += [f"tables={','.join(settings.tables)}"] if settings.tables else []
-    return f"the setting 'methods' leaves it out. Run: {shlex.join([*command, f'methods={name}'])}"
+    command.append(f"methods={','.join([name, *settings.methods])}")
+    return f"the setting 'methods' leaves it out. Run: {shlex.join(command)}"
 
 
 def why_no_cost(card: Card, settings: Settings) -> str:

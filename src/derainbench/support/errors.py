@@ -33,7 +33,7 @@ def describe_error(error: Exception) -> str | None:
         return f"{error.filename}: {error.strerror}" if error.filename else str(error)
     is_from_torch = isinstance(error, RuntimeError) and re.search("can't allocate memory|out of memory", str(error))
     if isinstance(error, MemoryError) or is_from_torch:
-        return "out of memory. Lower recipe.batch, recipe.patch or tiling.tile in the method's card."
+        return "out of memory. In the method's card, raise recipe.micro_batches, or lower recipe.patch or tiling.tile."
     return None
 
 
