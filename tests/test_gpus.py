@@ -100,13 +100,15 @@ def test_a_job_notes_the_drivers_complaint_and_runs_without_a_gpu(machine, monke
 
 FORK_SERVER = """
 import importlib, traceback, torch
-def note(*given):
+torch.backends.cuda.is_built = torch.cuda._is_compiled = lambda: True  # to take the branches of a CUDA build
+torch._C._cuda_getCurrentRawStream = None
+def note(*given, **options):
     print(*traceback.format_stack(limit=4))
     return 0
 for name in ("is_available", "device_count", "_lazy_init", "current_device"):
-    setattr(torch.cuda, name, lambda *given: note())
+    setattr(torch.cuda, name, note)
 for name in ("is_available", "device_count", "current_accelerator"):
-    setattr(torch.accelerator, name, lambda *given, **options: note())
+    setattr(torch.accelerator, name, note)
 from derainbench.pipeline import launching
 for name in [*launching._FOR_ALL, *launching._FOR_NETWORKS, *launching._FOR_PUBLICATIONS]:
     importlib.import_module(name)

@@ -7,13 +7,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import StrEnum
 from multiprocessing.connection import Connection
-from typing import TYPE_CHECKING
 
 from derainbench.support.errors import describe_error
 from derainbench.support.process import configure_process
-
-if TYPE_CHECKING:
-    from derainbench.plan.settings import Settings
 
 
 class Outcome(StrEnum):
@@ -43,12 +39,12 @@ PARTS = (
 )
 
 
-def findings_of(part: Part, device: str, settings: "Settings", deadline: float) -> Iterator[Finding]:
+def findings_of(part: Part, device: str, scale: str, deadline: float) -> Iterator[Finding]:
     """`deadline` is on the clock of `time.monotonic`."""
     context = multiprocessing.get_context("spawn")
     receiver, sender = context.Pipe(duplex=False)
     with sender:
-        (process := context.Process(target=_work, args=(part, device, settings, sender))).start()
+        (process := context.Process(target=_work, args=(part, device, scale, sender))).start()
     try:
         while (left := deadline - time.monotonic()) > 0 and receiver.poll(left):
             if (finding := receiver.recv()) is None:
@@ -68,11 +64,11 @@ def failure(subject: str, error: Exception) -> Finding:
     return Finding(f"{subject}: {describe_error(error) or f'{type(error).__name__}: {error}'}", Outcome.FAILED)
 
 
-def _work(part: Part, device: str, settings: "Settings", sender: Connection) -> None:
+def _work(part: Part, device: str, scale: str, sender: Connection) -> None:
     configure_process()
     module, _, name = part.function.rpartition(".")
     try:
-        for finding in getattr(importlib.import_module(module), name)(device, settings):
+        for finding in getattr(importlib.import_module(module), name)(device, scale):
             sender.send(finding)
     except Exception as error:  # CUDA's and Triton's errors are what the check is there to find.
         sender.send(failure("stopped", error))

@@ -1,32 +1,22 @@
 """The parts of `check-gpu`. Each yields what it finds as it goes, since it may be stopped at any time."""
 
+import itertools
 import math
-import tempfile
-from collections import Counter
 from collections.abc import Iterator
-from pathlib import Path
 
-import numpy as np
 import torch
-from PIL import Image
 from torch import Tensor, nn
 
 from derainbench.bench.gpu_check import Finding, Outcome, failure
 from derainbench.bench.names import Benchmark
+from derainbench.bench.stand_ins import planned_runs
 from derainbench.bench.suite import run_benchmarks
-from derainbench.datasets.pairs import Pair
-from derainbench.datasets.splits import Split
 from derainbench.methods.building import build_network
 from derainbench.methods.cards import Card
 from derainbench.methods.recipes import Recipe
 from derainbench.ops.tensors import base_filter_of
-from derainbench.papers.library import load_papers, wanted_tables
 from derainbench.pipeline.forecast import training_rate
 from derainbench.pipeline.progress import duration
-from derainbench.plan.cells import rows_of
-from derainbench.plan.measurements import Measurements
-from derainbench.plan.methods import scale_methods
-from derainbench.plan.settings import Settings
 from derainbench.support.gpus import try_gpu
 from derainbench.support.machine import describe_machine
 from derainbench.support.process import use_threads
@@ -37,7 +27,7 @@ _SIDE = 32
 _LOSS_TOLERANCE, _GRADIENT_TOLERANCE = 1e-3, 0.05
 
 
-def device_works(device: str, _: Settings) -> Iterator[Finding]:
+def device_works(device: str, _scale: str) -> Iterator[Finding]:
     if device != "cpu" and (cause := try_gpu()):
         yield Finding(f"PyTorch cannot use a GPU: {cause}", Outcome.FAILED)
     else:
@@ -45,7 +35,7 @@ def device_works(device: str, _: Settings) -> Iterator[Finding]:
         yield Finding(f"{machine['device']}, with PyTorch {machine['torch']}")
 
 
-def scan_against_peers(device: str, _: Settings) -> Iterator[Finding]:
+def scan_against_peers(device: str, _scale: str) -> Iterator[Finding]:
     """A contest raises an error if its sides disagree."""
     is_rehearsal = device == "cpu"
     for contest in run_benchmarks(Benchmark.SCAN_BACKWARD if is_rehearsal else Benchmark.GPU_SCAN, is_rehearsal):
@@ -54,18 +44,17 @@ def scan_against_peers(device: str, _: Settings) -> Iterator[Finding]:
         yield Finding(f"{contest['name']}: agrees, {1000 * ours['seconds']:.1f} ms, {ratios}")
 
 
-def steps_against_cpu(device: str, settings: Settings) -> Iterator[Finding]:
-    methods: dict[str, tuple[Card, Recipe]] = {}
-    for card, recipe, _ in trainings_of(settings):
-        methods.setdefault(card.method, (card, recipe))
-    for card, recipe in methods.values():
-        try:
-            yield _step_against_cpu(card, recipe, torch.device(device))
-        except Exception as error:  # The other networks may work.
-            yield failure(card.name, error)
+def steps_against_cpu(device: str, scale: str) -> Iterator[Finding]:
+    with planned_runs(scale) as runs:
+        for method in dict.fromkeys(run.card.method for run in runs):
+            run = next(run for run in runs if run.card.method == method)
+            try:
+                yield step_against_cpu(run.card, run.recipe, torch.device(device))
+            except Exception as error:  # The other networks may work.
+                yield failure(run.card.name, error)
 
 
-def _step_against_cpu(card: Card, recipe: Recipe, device: torch.device) -> Finding:
+def step_against_cpu(card: Card, recipe: Recipe, device: torch.device) -> Finding:
     """In float64 the CPU runs plain PyTorch, which shares no kernel with the device and compiles none."""
     torch.manual_seed(0)
     network, images = build_network(card), torch.rand(2, 2, 3, _SIDE, _SIDE)
@@ -73,17 +62,29 @@ def _step_against_cpu(card: Card, recipe: Recipe, device: torch.device) -> Findi
     before = torch.get_rng_state()
     expected = _loss_and_gradient(network.double(), recipe, *images.double())
     is_random = not torch.equal(before, torch.get_rng_state())
-    network.load_state_dict(weights)
-    with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):  # Its ten bits would hide a small fault.
-        found = _loss_and_gradient(network.to(device, torch.float32), recipe, *images.to(device))
-    loss, gradient = (
-        float((ours - wanted).norm() / wanted.norm()) for ours, wanted in zip(found, expected, strict=True)
-    )
-    if is_random and math.isfinite(loss + gradient):
-        return Finding(f"{card.name}: finite. It draws random numbers, which differ between devices")
-    agrees = loss <= _LOSS_TOLERANCE and gradient <= _GRADIENT_TOLERANCE
-    text = f"{card.name}: the loss differs by {loss:.0e} of itself, and the gradient by {gradient:.0e}"
-    return Finding(text, Outcome.PASSED if agrees else Outcome.FAILED)
+
+    def errors_on(where: torch.device) -> tuple[float, float]:
+        network.to(where, torch.float32).load_state_dict(weights)
+        with torch.backends.cudnn.flags(enabled=True, allow_tf32=False):  # Its ten bits would hide a small fault.
+            found = _loss_and_gradient(network, recipe, *images.to(where))
+        loss, gradient = ((ours - wanted).norm() / wanted.norm() for ours, wanted in zip(found, expected, strict=True))
+        return float(loss), float(gradient)
+
+    loss, gradient = errors_on(device)
+    differences = f"{card.name}: the loss differs by {loss:.0e} of itself, and the gradient by {gradient:.0e}"
+    if not math.isfinite(loss + gradient):
+        return Finding(f"{card.name}: the loss or its gradient is not finite", Outcome.FAILED)
+    if is_random:
+        return Finding(f"{card.name}: finite, but not compared. It draws random numbers, which differ between devices")
+    if _are_small(loss, gradient):
+        return Finding(differences)
+    if not _are_small(*errors_on(torch.device("cpu"))):
+        return Finding(f"{card.name}: finite, but not compared. Rounding to float32 moves it on the CPU too")
+    return Finding(differences, Outcome.FAILED)
+
+
+def _are_small(loss_error: float, gradient_error: float) -> bool:
+    return loss_error <= _LOSS_TOLERANCE and gradient_error <= _GRADIENT_TOLERANCE
 
 
 def _loss_and_gradient(network: nn.Module, recipe: Recipe, images: Tensor, noise: Tensor) -> tuple[Tensor, Tensor]:
@@ -97,45 +98,19 @@ def _loss_and_gradient(network: nn.Module, recipe: Recipe, images: Tensor, noise
     return loss.detach().cpu(), gradient.cpu()
 
 
-def training_times(device: str, settings: Settings) -> Iterator[Finding]:
-    use_threads(settings.threads)
-    trainings, seconds = trainings_of(settings), list[float]()
-    with tempfile.TemporaryDirectory() as folder:
-        split = _noise_set(Path(folder))
-        for card, recipe, runs in trainings:
+def training_times(device: str, scale: str) -> Iterator[Finding]:
+    seconds: list[float] = []
+    with planned_runs(scale) as runs:
+        for name, group in itertools.groupby(runs, lambda run: run.card.name):
+            run, *others = group
+            use_threads(run.threads)
             try:
-                each = recipe.pixels * training_rate(card, recipe, split, torch.device(device))
+                each = run.recipe.pixels * training_rate(run.card, run.recipe, run.data.split, torch.device(device))
             except Exception as error:  # Such as a batch that is too large for this GPU.
-                yield failure(card.name, error)
+                yield failure(name, error)
                 continue
-            seconds += [each] * runs
-            yield Finding(f"{card.name}: {runs} x {duration(each)}; {duration(sum(seconds))} so far")
-    counted = f"{len(seconds)} of the {sum(runs for *_, runs in trainings)} trainings at the scale '{settings.scale}'"
-    longest = duration(max(seconds, default=0))
-    yield Finding(f"{counted} take about {duration(sum(seconds))} on one such device, and the longest {longest}")
-
-
-def trainings_of(settings: Settings) -> list[tuple[Card, Recipe, int]]:
-    """Each card that the scale trains once the papers' data is imported, and how often."""
-    papers = load_papers().values()
-    measurements = Measurements(settings, scale_methods(settings, papers))
-    runs: dict[tuple[str, str, int], None] = {}
-    for table in wanted_tables(papers, settings.tables).values():
-        if table.kind == "filter-time" or table.authors_truncation:
-            continue
-        sets = [column.train for column in table.datasets.values() if column.train and column.released]
-        for row in rows_of(table, measurements).values():
-            if row.method in measurements.methods and measurements.is_wanted(row.method):
-                own_seeds = settings.method_seeds.get(row.method) if table.task == "rain" else None
-                seeds = table.seeds or own_seeds or settings.seeds
-                runs |= dict.fromkeys((row.method, name, seed) for name in sets for seed in seeds)
-    counts = Counter(method for method, _, _ in runs if method not in settings.skip_training)
-    cards = ((measurements.methods[method].card, count) for method, count in counts.items())
-    return [(card, card.recipe, count) for card, count in cards if card.recipe and not card.missing_package]
-
-
-def _noise_set(folder: Path) -> Split:
-    """One pair, of the size that most rain sets have."""
-    path = folder / "noise.png"
-    Image.fromarray(np.random.default_rng(0).integers(0, 256, (384, 2 * 512, 3), np.uint8)).save(path)
-    return Split("noise", "train", "rain", folder, (Pair("noise", path, left="input"),))
+            seconds += [each] * (1 + len(others))
+            so_far = f"{len(seconds)} of {len(runs)} trainings take {duration(sum(seconds))}"
+            yield Finding(f"{name}: {1 + len(others)} x {duration(each)}. So far, {so_far}")
+    total, longest = duration(sum(seconds)), duration(max(seconds, default=0))
+    yield Finding(f"{len(seconds)} trainings take about {total} on one such device. The longest takes {longest}")

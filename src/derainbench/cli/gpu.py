@@ -23,10 +23,11 @@ def check_gpu(
     from derainbench.bench.gpu_check import DEVICE, PARTS, Outcome, findings_of
     from derainbench.plan.settings import load_settings
 
-    started, settings, outcomes = time.monotonic(), load_settings({"scale": scale}), []
+    started, outcomes = time.monotonic(), []
+    load_settings({"scale": scale})  # A wrong name is refused at once.
     for part in (DEVICE, *PARTS):
         print(part.title, flush=True)
-        for finding in findings_of(part, device, settings, started + 60 * minutes * part.due):
+        for finding in findings_of(part, device, scale, started + 60 * minutes * part.due):
             print(f"  {finding.outcome:10}  {finding.text}", flush=True)
             outcomes.append(finding.outcome)
         if part is DEVICE and Outcome.FAILED in outcomes:
