@@ -111,6 +111,9 @@ def test_it_opens_with_the_answer_and_its_counts_add_up(page, recorded):
 def test_nothing_is_clipped_and_names_and_the_menu_stay_in_view(page):
     page.script("for (const part of document.querySelectorAll('details')) part.open = true")
     assert page.script("return document.documentElement.scrollWidth") <= page.width
+    # As wide as it can get: with every cell measured.
+    page.script("""const cells = document.querySelectorAll('#freqmamba_table1 .scores tbody tr:first-child td');
+        for (const cell of cells) cell.innerHTML = cells[3].innerHTML""")
     table, name = page.one("#freqmamba_table1 .scroll"), "#freqmamba_table1 tbody th"
     left, hidden = (
         page.box(name)["left"],

@@ -64,7 +64,9 @@ class Paper:
 
 @cache
 def shipped_papers() -> dict[str, Paper]:
-    return _papers_in(PROJECT / "workflow" / "papers")
+    """The audited ones come first."""
+    papers = _papers_in(PROJECT / "workflow" / "papers")
+    return dict(sorted(papers.items(), key=lambda item: not item[1].facts.audited))
 
 
 def load_papers() -> dict[str, Paper]:

@@ -25,7 +25,8 @@ class Step:
         return f"{', '.join(most)} and {last}" if most else last
 
     def reaches(self, cell: Cell) -> bool:
-        return any(other is cell for other in (*self.fills, *self.lifts))
+        places = {(other.table_name, other.dataset, other.method) for other in (*self.fills, *self.lifts)}
+        return (cell.table_name, cell.dataset, cell.longer_run_of or cell.method) in places
 
     @property
     def pages(self) -> dict[str, str]:

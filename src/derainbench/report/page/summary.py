@@ -77,9 +77,8 @@ def _answer(claim: Claim, cell: Cell, record: Record) -> tuple[str, str]:
         return "Not tested", f"The demo uses synthetic data, and not {cell.dataset}."
     if cell.estimate is None or cell.grade is None or claim.published is None:
         return "Not tested", f"This run has no score for it on {cell.dataset}."
-    reasons = " and ".join(cell.grade.reasons[:2])
     if cell.evidence is Evidence.PROXY:
-        return "Not tested", f"This score can neither confirm nor refute the paper's, because {reasons}."
+        return "Not tested", f"This score can neither confirm nor refute the paper's: {cell.grade.reasons[0]}."
     if claim.verdict is Verdict.SUPPORTED:
         how = "Under the paper's conditions" if cell.evidence is Evidence.EXACT else "On the paper's data"
         return "Reproduced", f"{how}, the measured score reaches the printed one."
