@@ -21,6 +21,8 @@ from derainbench.methods.tensor_files import write_tensors
 from derainbench.methods.tiling import Restorer
 from derainbench.plan.graph import Plan
 from derainbench.plan.jobs import Evaluation, Training
+from derainbench.report.cells import fill_cells
+from derainbench.report.gathering import gather_table
 from derainbench.support.errors import UserError
 from derainbench.support.tidy import read_csv
 
@@ -103,16 +105,19 @@ def test_a_mode_shares_its_methods_run_and_has_a_labelled_row():
     assert sorted(job.rule for job in jobs) == ["evaluate"] * 3 + ["train"]  # the input, and each mode
     for job in jobs:
         job.run()
-    cells = [cell for cell in Plan(config).all_cells if cell.measurement and cell.metric == "psnr"]
-    notes = {(cell.table.number, cell.row): cell.measurement.note.partition(":")[0] for cell in cells}
-    assert notes == {
-        ("4", "URetinex-Net"): "",
-        ("4", "URetinex-Net, ratio from the truth"): "SEES THE TRUTH",
-        ("gt_mean", "dark input"): "GT-MEAN",
-        ("gt_mean", "URetinex-Net"): "GT-MEAN",
+    plan, cells = Plan(config), {}
+    for name in config["tables"]:
+        filled = fill_cells(gather_table(plan, name, ""))
+        cells |= {(name, cell.row): cell for cell in filled if cell.estimate and cell.metric == "psnr"}
+    labels = {key: ("ground truth" in cell.conditions, "GT-MEAN" in cell.conditions) for key, cell in cells.items()}
+    assert labels == {
+        ("freqmamba_table4", "URetinex-Net"): (False, False),
+        ("freqmamba_table4", "URetinex-Net, ratio from the truth"): (True, False),
+        ("checks_gt_mean", "dark input"): (False, True),
+        ("checks_gt_mean", "URetinex-Net"): (False, True),
     }
-    blind, seeing = (read_csv(cell.measurement.jobs[0].output) for cell in cells if cell.table.number == "4")
-    assert blind != seeing
+    blind, seeing, *_ = cells.values()
+    assert blind.estimate.value != seeing.estimate.value and not blind.is_comparable_with(seeing)
 
 
 def test_gt_mean_forgives_a_wrong_brightness_and_nothing_else():

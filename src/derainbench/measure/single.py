@@ -11,7 +11,7 @@ from derainbench.datasets.store import open_dataset, title
 from derainbench.measure.evaluation import NO_REFERENCE, evaluate
 from derainbench.measure.folders import summarise_scores
 from derainbench.measure.seen import Seen, leaky_note, left_out_note, seen_by_weights
-from derainbench.measure.subjects import NOT_METHODS, SEES_TRUTH_NOTE, Subject
+from derainbench.measure.subjects import NOT_METHODS, Subject
 from derainbench.methods.finding import find_weights
 from derainbench.methods.library import load_card
 from derainbench.methods.origins import Origin
@@ -48,7 +48,7 @@ def _subject(method: str, split: Split, weights: Path | None, truncate: bool, sa
         return Subject(method.casefold())
     card = load_card(method)
     if card.sees_truth:
-        say(SEES_TRUTH_NOTE)
+        say(f"SEES THE TRUTH: {card.name} is shown each ground truth, so its scores compare with no other method's")
     if weights is None and card.network and not card.learns:
         return Subject(card.name, Origin.COMPUTED, card, truncate=truncate)
     if weights is None:

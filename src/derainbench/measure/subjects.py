@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 INPUT = "input"
 CLEAN_AMPLITUDE, CLEAN_PHASE = "clean-amplitude", "clean-phase"
 NOT_METHODS = (INPUT, CLEAN_AMPLITUDE, CLEAN_PHASE)
-SEES_TRUTH_NOTE = "SEES THE TRUTH: the method is shown each ground truth, so its score compares with no other"
 
 
 @dataclass(frozen=True)

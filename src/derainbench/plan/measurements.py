@@ -9,7 +9,7 @@ from derainbench.datasets.result_images import match_results
 from derainbench.datasets.selection import Selection
 from derainbench.measure.evaluation import NO_REFERENCE
 from derainbench.measure.seen import Seen, seen_by_weights
-from derainbench.measure.subjects import NOT_METHODS, SEES_TRUTH_NOTE, Subject
+from derainbench.measure.subjects import NOT_METHODS, Subject
 from derainbench.methods.finding import is_optional
 from derainbench.methods.origins import Origin
 from derainbench.metrics.fidelity import GT_MEAN, GT_MEAN_NOTE, PLAIN_PROTOCOLS, PROTOCOLS
@@ -39,6 +39,7 @@ class Measurement:
     trained_on: str = ""
     note: str = ""
     seen: Seen = field(default_factory=Seen)  # by a file of weights
+    sees_truth: bool = False
 
     @property
     def failure(self) -> str:
@@ -73,11 +74,9 @@ class Measurements:
     ) -> list[Measurement]:
         """Those that the table shows, the preferred one first."""
         ways = self._ways(table, row, images, training, _protocols(table, images, with_biqi))
-        method = self.methods.get(row.method)
-        notes = [GT_MEAN_NOTE] if table.protocol == GT_MEAN else []
-        if method and method.card.sees_truth:
-            notes.append(SEES_TRUTH_NOTE)
-        return [replace(way, note="; ".join(filter(None, [*notes, way.note]))) for way in ways]
+        sees_truth = row.method in self.methods and self.methods[row.method].card.sees_truth
+        note = GT_MEAN_NOTE if table.protocol == GT_MEAN else ""
+        return [replace(way, note="; ".join(filter(None, [note, way.note])), sees_truth=sees_truth) for way in ways]
 
     def _ways(
         self, table: Table, row: Row, images: ScoredImages, training: Selection | None, protocols: Protocols

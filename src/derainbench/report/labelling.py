@@ -47,14 +47,13 @@ def cell_facts(cell: PlannedCell) -> CellFacts:
         return facts
     images, trainings = scorings[0].images, measurement.trainings
     notes = [measurement.note, leaky_note(cell.leaky_images) if cell.leaky_images else ""]
-    cards = [evaluation.subject.card for evaluation in measurement.evaluations]
     scored = {
         "trained_on": measurement.trained_on,
         "notes": tuple(filter(None, notes)),
         "run_names": tuple(training.name for training in trainings),
         "series": tuple(series_of(job, cell.method) for job in scorings),
         "scored_on": images_key(images),
-        "sees_truth": any(card.sees_truth for card in cards if card),
+        "sees_truth": measurement.sees_truth,
     }
     for training in trainings[:1]:
         scored["training_edition"] = edition_label(training.spec.data.split)
