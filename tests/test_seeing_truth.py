@@ -111,12 +111,12 @@ def test_a_mode_shares_its_methods_run_and_has_a_labelled_row():
         cells |= {(name, cell.row): cell for cell in filled if cell.estimate and cell.metric == "psnr"}
     labels = {key: ("ground truth" in cell.conditions, "GT-MEAN" in cell.conditions) for key, cell in cells.items()}
     assert labels == {
-        ("freqmamba_table4", "URetinex-Net"): (False, False),
-        ("freqmamba_table4", "URetinex-Net, ratio from the truth"): (True, False),
+        ("freqmamba_table4", "URetinex-Net, fixed ratio"): (False, False),
+        ("freqmamba_table4", "URetinex-Net"): (True, False),
         ("checks_gt_mean", "dark input"): (False, True),
         ("checks_gt_mean", "URetinex-Net"): (False, True),
     }
-    blind, seeing, *_ = cells.values()
+    seeing, blind, *_ = cells.values()
     assert blind.estimate.value != seeing.estimate.value and not blind.is_comparable_with(seeing)
 
 

@@ -104,7 +104,8 @@ tables:
       KinD: kind
       Zero-DCE: zero-dce
       KinD++: kind++
-      URetinex-Net: uretinex-net
+      URetinex-Net: uretinex-net-truth
+      URetinex-Net, fixed ratio: uretinex-net
       FECNet: fecnet
       SNR-Aware: snr-aware
       FreqMamba: freqmamba
@@ -113,7 +114,8 @@ tables:
       - rows: [KinD, KinD++, URetinex-Net]
         text: >-
           The authors' LOL scripts take the brightness ratio from the ground truth, and their reference-free
-          scripts use a fixed one. Result images of the two modes are not comparable.
+          scripts use a fixed one. The two modes are not comparable. The published row of URetinex-Net is the
+          first, so it is measured that way here, and FreqMamba's lead over it is not tested.
       - rows: [RetinexNet, KinD, SNR-Aware]
         text: >-
           Retinexformer's authors list other values. On LOL-v1 and LOL-v2-syn: RetinexNet 16.77 and 17.13 dB,
