@@ -78,7 +78,7 @@ def test_each_fetch_starts_the_right_download(cli, monkeypatch):
 def test_a_cost_that_the_scale_skips_is_planned_nowhere_and_has_its_command(cli):
     Path("quick.yaml").write_text("extends: cpu\nskip_cost: {rescan: too slow}")
     config = {"scale": "quick.yaml", "tables": "freqmamba_table1"}
-    assert "rescan" not in Plan(config).full_size_costs and "prenet" in Plan(config).full_size_costs
+    assert "rescan" not in Plan(config).costs.full_size and "prenet" in Plan(config).costs.full_size
     assert ["cost", "rescan"] in offered("cost", **config)
     assert "149,823" in cli("cost", "rescan", "--size", 8)
 
