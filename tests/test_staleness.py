@@ -55,7 +55,9 @@ def test_a_setting_a_seed_and_a_method():
     changed = outputs(method_seeds={"freqmamba": 0, "gsderainnet": [0, 1]})
     assert rebuilt(before, changed) == {"gsderainnet_a_seed1", "gsderainnet_a_seed1_on_b", *table}
     changed = outputs(methods=[*CONFIG["methods"], "gsderainnet-patch-128"])
-    assert rebuilt(before, changed) == {"gsderainnet-patch-128_a_seed0", "gsderainnet-patch-128_a_seed0_on_b", *table}
+    new = "gsderainnet-patch-128_a_seed0"
+    # The other table's remedies repeat the list of methods.
+    assert rebuilt(before, changed) == {new, f"{new}_on_b", *TABLES, *OVERALL}
     assert outputs(checkpoint_seconds=5, results="elsewhere") == before
 
 
