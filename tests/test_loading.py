@@ -22,8 +22,8 @@ from trainings import RUN, finishes_as_if_unbroken, small_run, train_until
 from derainbench.datasets.pairs import Pair
 from derainbench.ops.filters import low_pass
 from derainbench.ops.tensors import to_tensor
+from derainbench.support import meter
 from derainbench.support.errors import UserError
-from derainbench.training import meter
 from derainbench.training.batches import PatchSampler
 from derainbench.training.loading import DecodedPairs, temporary_pairs
 from derainbench.training.loop import train

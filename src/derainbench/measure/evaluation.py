@@ -1,12 +1,10 @@
 """Per-image scores of one subject on one set of images."""
 
-import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from derainbench.datasets.pairs import Pair
 from derainbench.datasets.splits import Split
@@ -14,6 +12,7 @@ from derainbench.images import write_image
 from derainbench.measure.subjects import Subject
 from derainbench.metrics.fidelity import fidelity
 from derainbench.support.errors import UserError
+from derainbench.support.meter import meter
 
 MEASURED_COLUMNS = ("image", "protocol", "metric", "value")
 NO_REFERENCE = "no-reference"  # the protocol of a metric that needs no truth
@@ -63,6 +62,8 @@ def evaluate(
     return rows, tiled
 
 
-def _with_progress(pairs: tuple[Pair, ...], label: str) -> Any:
-    seconds = 0.5 if sys.stderr.isatty() else 30
-    return tqdm(pairs, label, unit="image", leave=False, delay=seconds, mininterval=seconds)
+def _with_progress(pairs: tuple[Pair, ...], label: str) -> Iterator[Pair]:
+    with meter(label, 0, len(pairs), "images") as show:
+        for pair in pairs:
+            yield pair
+            show("")

@@ -16,6 +16,7 @@ from derainbench.ops.tensors import best_device
 from derainbench.support.errors import UserError
 from derainbench.support.files import exclusive
 from derainbench.support.machine import describe_machine
+from derainbench.support.meter import meter
 from derainbench.support.provenance import provenance
 from derainbench.training.board import Board
 from derainbench.training.file_names import CHECKPOINT
@@ -23,7 +24,6 @@ from derainbench.training.folder import RunFolder
 from derainbench.training.host import borrowed_threads_and_generators, deferred_signals
 from derainbench.training.keeping import Weights
 from derainbench.training.loading import pairs_of
-from derainbench.training.meter import meter
 from derainbench.training.prefetching import prefetched
 from derainbench.training.runs import Run
 from derainbench.training.starts import Start
