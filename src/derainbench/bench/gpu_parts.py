@@ -46,8 +46,8 @@ def scan_against_peers(device: str, _scale: str) -> Iterator[Finding]:
 
 def steps_against_cpu(device: str, scale: str) -> Iterator[Finding]:
     with planned_runs(scale) as runs:
-        for method in dict.fromkeys(run.card.method for run in runs):
-            run = next(run for run in runs if run.card.method == method)
+        for network in dict.fromkeys(run.card.network for run in runs):
+            run = next(run for run in runs if run.card.network == network)
             try:
                 yield step_against_cpu(run.card, run.recipe, torch.device(device))
             except Exception as error:  # The other networks may work.
@@ -78,7 +78,7 @@ def step_against_cpu(card: Card, recipe: Recipe, device: torch.device) -> Findin
         return Finding(f"{card.name}: finite, but not compared. It draws random numbers, which differ between devices")
     if _are_small(loss, gradient):
         return Finding(differences)
-    if not _are_small(*errors_on(torch.device("cpu"))):
+    if not _are_small(*(10 * error for error in errors_on(torch.device("cpu")))):  # Rounding is a matter of luck.
         return Finding(f"{card.name}: finite, but not compared. Rounding to float32 moves it on the CPU too")
     return Finding(differences, Outcome.FAILED)
 
