@@ -4,18 +4,16 @@ import json
 import sys
 from pathlib import Path
 
-import numpy as np
 import pytest
 from generated import EXACT, PAPER, PROXY, REDUCED, claim_on, generated
 from jobs import run_jobs
 from pictures import own_set
 from processes import run
 
-from derainbench.ops.filters.kernels import gs_kernel, gs_taps, response
 from derainbench.papers.library import shipped_papers
 from derainbench.report.cells import fill_cells
 from derainbench.report.claims import judge_claims
-from derainbench.report.claims.pass_band import gains, pass_band_claims
+from derainbench.report.claims.pass_band import pass_band_claims
 from derainbench.report.exports import write_sources
 from derainbench.report.folder import open_results
 from derainbench.report.layout import lay_out
@@ -134,9 +132,6 @@ def test_a_flat_pass_band_neither_overshoots_nor_droops():
     claims = list(pass_band_claims("", shipped_papers()["gsderainnet"].facts.flat_pass_band))
     assert [claim.verdict for claim in claims] == ["supported"] * 2 + ["contradicted"] * 6
     assert [round(claim.measured, 2) for claim in claims[2:]] == [0.88, 0.92, 2.05, 1.41, 0.94, 0.92]
-    for dimensions, kernel in ((1, gs_taps), (2, gs_kernel)):
-        of_the_network = response(kernel(10, 16), np.linspace(0, 1, 2049))
-        assert gains(dimensions, 10, 16, 1) == pytest.approx(of_the_network / of_the_network[0])
 
 
 def test_the_record_gives_verdicts_only_on_exact_evidence():

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 from scipy import ndimage
 from scipy.special import erf
 
+from derainbench.ops.filter_taps import gaussian_kernel, gs_kernel, gs_taps, matching_gaussian_sigma, response
 from derainbench.ops.filters import BilateralFilter, GuidedFilter, low_pass
-from derainbench.ops.filters.kernels import gaussian_kernel, gs_kernel, gs_taps, matching_gaussian_sigma, response
 
 FREQUENCIES = np.linspace(0, np.pi, 4001)
 

@@ -95,20 +95,21 @@ def test_result_images_fill_their_cells(cli):
 
 
 @pytest.mark.parametrize(
-    ("config", "job"),
+    ("config", "last_word", "job"),
     [
-        ({"scale": "my scale.yaml", "methods": "gsderainnet"}, "gsderainnet-patch-128_rain12600"),
-        ({"scale": "cpu", "tables": "gsderainnet_table2", "methods": "derainnet,ddn"}, "derainnet_rain12600"),
-        ({"scale": "demo", "tables": "gsderainnet_table4"}, "gsderainnet_rain12600"),
+        ({"scale": "my scale.yaml", "methods": "gsderainnet"}, "methods=[]", "gsderainnet-patch-128_rain12600"),
+        (
+            {"scale": "cpu", "tables": "gsderainnet_table2", "methods": "derainnet,ddn"},
+            "methods=derainnet",
+            "derainnet_rain12600",
+        ),
+        ({"scale": "demo", "tables": "gsderainnet_table4"}, "cpu", "gsderainnet_rain12600"),
     ],
 )
-def test_each_run_plans_the_missing_training(config, job):
+def test_each_run_plans_the_missing_training(config, last_word, job):
     import_dataset("rain12600", paired_folder("a", range(4)))
     import_dataset("rain1400", paired_folder("c", range(7, 10)))
     import_dataset("test100", paired_folder("b", range(4, 7)))
     Path("my scale.yaml").write_text("extends: cpu\ntables: gsderainnet_table4")
-    method = job.partition("_")[0]
-    [command] = [
-        c for c in offered("reproduce", **config) if c[-1].startswith(f"methods={method}") or "--config" not in c
-    ]
+    [command] = [command for command in offered("reproduce", **config) if command[-1] == last_word]
     assert f"runs/{job}_seed0" in run(*DERAINBENCH, *command, "--dry-run")

@@ -18,8 +18,8 @@ from derainbench.bench.contest import Contest, Work, available
 from derainbench.datasets.demo import bundled_photo
 from derainbench.datasets.synthetic import add_rain
 from derainbench.measure.folders import score
+from derainbench.ops.filter_taps import gs_kernel
 from derainbench.ops.filters import KernelFilter
-from derainbench.ops.filters.kernels import gs_kernel
 
 Scorer = Callable[[np.ndarray, np.ndarray], list[float]]
 

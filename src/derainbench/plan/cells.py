@@ -20,7 +20,6 @@ class PlannedCell:
     longer_run_of: str | None
     measurement: Measurement | None
     reason: str = ""  # why there is no measurement, and the command that would supply one
-    paper_training_set: str | None = None
     leaky_images: int = 0  # scored although their scene was trained on, as `keep_leaks` asks
 
     @property
@@ -83,7 +82,7 @@ def plan_cells(table: Table, columns: dict[str, PlannedColumn], measurements: Me
         blank = PlannedCell(table, label, "", "", row.method, method.card.longer_run_of if method else None, None)
         for dataset, planned in columns.items():
             ways, reason = _ways(table, row, planned, measurements)
-            in_column = replace(blank, dataset=dataset, reason=reason, paper_training_set=planned.column.train)
+            in_column = replace(blank, dataset=dataset, reason=reason)
             for metric in (metric for metric in table.metrics if metric not in COST_METRICS):
                 if not ways:
                     cells.append(replace(in_column, metric=metric))
@@ -121,4 +120,4 @@ def _ways(table: Table, row: Row, planned: PlannedColumn, measurements: Measurem
 
 
 def _why_unwanted(row: Row, measurements: Measurements) -> str:
-    return "" if measurements.is_wanted(row.method) else remedies.why_unwanted(row.method, measurements.settings)
+    return "" if measurements.is_wanted(row.method) else remedies.why_unwanted(measurements.settings)

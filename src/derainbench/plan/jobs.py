@@ -19,7 +19,7 @@ from derainbench.support.files import check_format, read_json, write_json
 from derainbench.support.locations import data_folder
 from derainbench.support.numerics import NUMERICS_VERSION, VERSIONED_BY_HAND
 from derainbench.support.process import use_threads
-from derainbench.support.provenance import provenance
+from derainbench.support.provenance import kernel_digest, provenance
 from derainbench.support.tidy import write_csv
 from derainbench.training.runs import Run
 
@@ -274,7 +274,14 @@ class Costing(Job):
         """A time depends on the kernels, so here they count."""
         card = self.card
         code = code_digest("derainbench.measure.cost", network=card.network, arguments=card.arguments)
-        return digest(code, card.model_dump(include={"arguments", "multiple"}), self.threads, self.seconds, self.device)
+        return digest(
+            code,
+            kernel_digest(),
+            card.model_dump(include={"arguments", "multiple"}),
+            self.threads,
+            self.seconds,
+            self.device,
+        )
 
     @property
     def output(self) -> Path:

@@ -33,11 +33,10 @@ def why_no_truth(name: str) -> str:
     return f"{title(name)} has no ground truth. Run: derainbench data import {name} PATH --own --replace"
 
 
-def why_unwanted(name: str, settings: Settings) -> str:
+def why_unwanted(settings: Settings) -> str:
     command = ["derainbench", "reproduce", "--scale", settings.scale_argument, "--config"]
     command += [f"tables={','.join(settings.tables)}"] if settings.tables else []
-    command.append(f"methods={','.join([name, *settings.methods])}")
-    return f"the setting 'methods' leaves it out. Run: {shlex.join(command)}"
+    return f"the setting 'methods' leaves it out. Run: {shlex.join([*command, 'methods=[]'])}"
 
 
 def why_no_cost(card: Card, settings: Settings) -> str:

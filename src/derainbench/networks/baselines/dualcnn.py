@@ -5,8 +5,8 @@ from torch.nn.functional import mse_loss
 
 from derainbench.networks.baselines.layers import conv
 from derainbench.networks.baselines.pixels import luma
+from derainbench.ops.filter_taps import gaussian_kernel
 from derainbench.ops.filters import KernelFilter
-from derainbench.ops.filters.kernels import gaussian_kernel
 from derainbench.ops.padding import reflect
 
 _BLUR = KernelFilter(gaussian_kernel(1.0))

@@ -3,8 +3,8 @@
 Each has a `reach`: how many pixels away from an output its inputs can lie.
 """
 
+from derainbench.ops.filter_taps import gaussian_kernel, gs_kernel, matching_gaussian_sigma
 from derainbench.ops.filters.edge_preserving import BilateralFilter, GuidedFilter
-from derainbench.ops.filters.kernels import gaussian_kernel, gs_kernel, matching_gaussian_sigma
 from derainbench.ops.filters.linear import KernelFilter
 
 LowPass = KernelFilter | GuidedFilter | BilateralFilter

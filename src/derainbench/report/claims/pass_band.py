@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from derainbench.ops.filter_taps import gs_kernel, gs_taps, response
 from derainbench.papers.library import FlatPassBand
 from derainbench.report.claims.claim import Claim, Kind, Verdict
 from derainbench.report.evidence import Evidence
@@ -13,8 +14,8 @@ def pass_band_claims(paper: str, rules: FlatPassBand) -> Iterator[Claim]:
     """Flat: the gain rises nowhere, and does not fall before half the cut-off, by more than the ripple."""
     for dimensions in (1, 2):
         for s in rules.s:
-            overshoot = float(gains(dimensions, rules.sigma, s, np.pi).max()) - 1
-            droop = 1 - float(gains(dimensions, rules.sigma, s, np.pi / s).min())
+            overshoot = max(0.0, float(gains(dimensions, rules.sigma, s, np.pi).max()) - 1)
+            droop = max(0.0, 1 - float(gains(dimensions, rules.sigma, s, np.pi / s).min()))
             worst = f"overshoots by {overshoot:.0%}" if overshoot > droop else f"droops by {droop:.0%}"
             is_flat = max(overshoot, droop) <= rules.ripple
             yield Claim(
@@ -36,8 +37,6 @@ def pass_band_claims(paper: str, rules: FlatPassBand) -> Iterator[Claim]:
 
 
 def gains(dimensions: int, sigma: int, s: int, highest: float) -> np.ndarray:
-    """Of equation 1 or 3 along an axis, from frequency zero and relative to it. `ops.filters` would load PyTorch."""
-    offsets = np.arange(-3 * sigma, 3 * sigma + 1)
-    radii = np.hypot(offsets, offsets[:, None] if dimensions == 2 else [[0]])
-    taps = (np.exp(-(radii**2) / (2 * sigma**2)) * np.sinc(2 * radii / s)).sum(axis=0)
-    return np.asarray(np.cos(np.outer(np.linspace(0, highest, 2049), offsets)) @ taps / taps.sum())
+    """Along an axis, from frequency zero and relative to it."""
+    kernel = gs_kernel(sigma, s) if dimensions == 2 else gs_taps(sigma, s)
+    return np.asarray(response(kernel, np.linspace(0, highest, 2049)) / kernel.sum())

@@ -4,8 +4,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from scipy.special import erf
 
+from derainbench.ops.filter_taps import gs_kernel, gs_taps, response
 from derainbench.ops.filters import low_pass
-from derainbench.ops.filters.kernels import gs_kernel, gs_taps, response
 from derainbench.ops.tensors import to_tensor
 from derainbench.plan.figures import PlannedFigure
 from derainbench.report.figures.samples import centre, one_sample
