@@ -39,11 +39,14 @@ def _writable(folder: Path) -> Path:
         folder.mkdir(parents=True, exist_ok=True)
     if folder.is_dir() and os.access(folder, os.W_OK):
         return folder
-    substitute = Path(tempfile.gettempdir(), f"derainbench-{os.getuid()}")
-    substitute.mkdir(mode=0o700, exist_ok=True)
-    status = substitute.lstat()
+    return private_folder(Path(tempfile.gettempdir()), "derainbench")
+
+
+def private_folder(shared: Path, name: str) -> Path:
+    """The user's own, in a folder where anyone could have made it first."""
+    folder = shared / f"{name}-{os.getuid()}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    status = folder.lstat()
     if status.st_uid != os.getuid() or status.st_mode & stat.S_IWOTH:
-        raise UserError(
-            f"{folder} is not writable, and {substitute} is not yours alone. Set TMPDIR to a folder that is."
-        )
-    return substitute
+        raise UserError(f"{folder} is not yours alone. Set TMPDIR to a folder that is.")
+    return folder

@@ -4,7 +4,6 @@ import logging
 import os
 import re
 import shutil
-import stat
 import struct
 import tempfile
 import time
@@ -18,7 +17,7 @@ import numpy as np
 from derainbench.ops.tensors import Box
 from derainbench.support.errors import UserError
 from derainbench.support.files import write_atomically
-from derainbench.support.locations import cache_folder
+from derainbench.support.locations import cache_folder, private_folder
 
 _FORMAT = 1
 _STRIP = 64  # columns. A patch reads only the strips that it touches, and its rows lie together in each.
@@ -47,11 +46,7 @@ def _root() -> Path:
     if os.environ.get("DERAINBENCH_CACHE"):
         return cache_folder() / "decoded"
     is_free_to_choose = not os.environ.get("TMPDIR") and os.access("/var/tmp", os.W_OK)
-    root = Path("/var/tmp" if is_free_to_choose else tempfile.gettempdir(), f"derainbench-decoded-{os.getuid()}")
-    root.mkdir(mode=0o700, exist_ok=True)
-    if (status := root.lstat()).st_uid != os.getuid() or status.st_mode & stat.S_IWOTH:
-        raise UserError(f"{root} is not yours alone. Set DERAINBENCH_CACHE to a folder that is.")
-    return root
+    return private_folder(Path("/var/tmp" if is_free_to_choose else tempfile.gettempdir()), "derainbench-decoded")
 
 
 class StoredImages:
