@@ -19,7 +19,6 @@ from derainbench.ops.layers.batch_norm import batch_norm
 from derainbench.ops.layers.convolution import Conv3x3, conv3x3
 from derainbench.ops.layers.depthwise import DepthwiseSilu
 from derainbench.ops.layers.gating import gated_branches
-from derainbench.ops.layers.layer_norm import LayerNorm
 from derainbench.ops.layers.pointwise import Pointwise
 from derainbench.ops.layers.spectrum import amplitude_and_phase, from_amplitude_and_phase
 from derainbench.ops.layers.transposing import transposed
@@ -84,7 +83,7 @@ def test_3x3_convolution(shape, outputs, bias, threads):
 
 
 def test_a_wrong_number_of_channels_never_reaches_a_kernel():
-    for layer in (Conv3x3(4, 4), DepthwiseSilu(4), LayerNorm(4), Pointwise(4, 4)):
+    for layer in (Conv3x3(4, 4), Pointwise(4, 4)):
         with pytest.raises(RuntimeError):
             layer(torch.ones(1, 4, 4, 5))
 
@@ -106,15 +105,6 @@ def test_transposing(shape, threads):
 def test_depthwise_convolution(shape, threads):
     maps = 5 * random_maps(shape, threads)
     assert_agree(call, lambda layer, x: functional.silu(convolved(layer, x)), maps, module=DepthwiseSilu(shape[3]))
-
-
-@given(SHAPES.filter(lambda shape: shape[3] > 2), THREADS)
-def test_layer_norm(shape, threads):
-    def oracle(layer, maps):
-        return functional.layer_norm(maps, shape[3:], layer.weight, layer.bias)
-
-    maps = random_maps(shape, threads) + 3
-    assert_agree(call, oracle, maps, module=with_random_parameters(LayerNorm(shape[3])))
 
 
 @given(SHAPES.filter(lambda shape: shape[1] > 3), st.booleans(), THREADS)

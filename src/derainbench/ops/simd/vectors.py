@@ -124,23 +124,6 @@ def absolute(_: Any, x: Any) -> Any:
 
 
 @intrinsic
-def lane_numbers(_: Any) -> Any:
-    return _ONE(), _rowwise(lambda builder: ir.Constant(_FLOATS, [float(lane) for lane in range(LANES)]))
-
-
-@intrinsic
-def lane_sum(_: Any, value: Any) -> Any:
-    """The sum of a vector's lanes, in every lane."""
-
-    def emit(builder: Any, x: Any) -> Any:
-        for distance in (step for step in (8, 4, 2, 1) if step < LANES):
-            x = builder.fadd(x, _shuffle(builder, x, x, [lane ^ distance for lane in range(LANES)]))
-        return x
-
-    return value(value), _rowwise(emit)
-
-
-@intrinsic
 def split_exponent(_: Any, x: Any) -> Any:
     """x's distance from the nearest integer, and that integer in the form that `times_power_of_two` takes."""
 
