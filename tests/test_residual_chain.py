@@ -1,4 +1,4 @@
-"""GSDerainNet's inference in one kernel, against its plain layers in float64."""
+"""GSDerainNet's layers as one step, against its plain layers in float64."""
 
 import copy
 from unittest.mock import patch
@@ -9,7 +9,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from derainbench.networks.gsderainnet import GSDerainNet
-from derainbench.ops.layers import residual_chain
+from derainbench.ops.layers import chain_inference
+from derainbench.ops.layers.residual_chain import runs_as_chain
 
 
 def random_network(**arguments):
@@ -34,11 +35,33 @@ def test_any_size_in_any_strips(shape, depth, width, threads, layout):
     torch.set_num_threads(threads)
     network, images = random_network(depth=depth, width=width), torch.rand(shape).contiguous(memory_format=layout)
     base = torch.rand(*shape[:3], shape[3] + 5)[..., 2:-3]
-    with patch.object(residual_chain, "_WIDEST_STRIP", 29), patch.object(residual_chain, "_LOWEST_STRIP", 7):
+    with patch.object(chain_inference, "_WIDEST_STRIP", 29), patch.object(chain_inference, "_LOWEST_STRIP", 7):
         found = network(images, base)
-        assert torch.equal(residual_chain.residual_chain(images, base, network.layers), found)
+    assert runs_as_chain(images, base, network.layers)
     expected = copy.deepcopy(network).double()(images.double(), base.double())
     assert (found - expected).abs().max() < 1e-5 * expected.abs().max()
+
+
+@given(
+    st.tuples(st.integers(1, 3), st.just(3), st.integers(4, 21), st.integers(4, 21)),
+    st.sampled_from([2, 4, 6]),
+    st.integers(1, 16),
+    st.integers(1, 3),
+)
+def test_training_gives_every_gradient_and_the_running_statistics(shape, depth, width, threads):
+    torch.set_num_threads(threads)
+    network, (images, base, target) = random_network(depth=depth, width=width).train(), torch.rand(3, *shape)
+    assert runs_as_chain(images, base, network.layers)
+
+    def results(dtype):
+        trained, leaf = copy.deepcopy(network).to(dtype), images.to(dtype, copy=True).requires_grad_()
+        (output := trained(leaf, base.to(dtype))).backward(target.to(dtype))
+        gradients = torch.cat([parameter.grad.flatten() for parameter in trained.parameters()])
+        return [tensor.double() for tensor in (output, leaf.grad, gradients, *trained.buffers())]
+
+    for found, again, expected in zip(*map(results, (torch.float32, torch.float32, torch.float64)), strict=True):
+        assert torch.equal(found, again)
+        assert (found - expected).norm() <= 2e-4 * expected.norm()
 
 
 @pytest.mark.parametrize("arguments", [{"filter": "none"}, {"width": 17}])

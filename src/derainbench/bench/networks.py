@@ -24,6 +24,7 @@ from derainbench.training.losses import batch_loss
 from derainbench.training.steps import Learner
 
 _EAGER = "eager, channels last"
+_SETTLED = 1000  # an iteration by which the loader keeps each image's base layer, as for most of a run
 _NOT_MAMBAPY = {"mambapy": "without gradients it is slower than the loop over these levels together; see 'bench scan'"}
 
 
@@ -125,7 +126,7 @@ def gsderainnet_training(shrink: int) -> Iterator[Contest]:
     with temporary_pairs(open_dataset("demo-rain").split("train")) as pairs:
 
         def step(learner: Learner) -> list[Any]:
-            return [learner.step(0, learner.sampler(pairs)), next(learner.network.parameters()).grad]
+            return [learner.step(_SETTLED, learner.sampler(pairs)), next(learner.network.parameters()).grad]
 
         def compiled_step() -> Work:
             compiled.network.compile(dynamic=False)
