@@ -47,18 +47,16 @@ CHUNK = 32  # steps; few enough for the first-level cache
 _GROUP = 4  # blocks whose gradients are added lane by lane, before the slow sum across the lanes
 _GROUP_STEPS = _GROUP * CHUNK
 
-Visit = tuple[Pointer, int, int, int, int]  # the order; the chunk's start and length; the next one's start; channels
+Visit = tuple[Pointer, int, int, int]  # the order; the chunk's start and length; channels
 Rows = tuple[Pointer, int, int, int]  # a chunk's coefficients; its length; their width; states
 
 
 @inlined
-def _gather(
-    rows: Pointer, stride: int, width: int, order: Pointer, start: int, count: int, ahead: int, into: Pointer
-) -> None:
+def _gather(rows: Pointer, stride: int, width: int, visit: Visit, into: Pointer) -> None:
     """Copies a chunk's rows together. In place, a column of an image would share a few cache sets."""
+    order, start, count, _ = visit
     for t in range(count):
         source = order[start + t] * stride
-        prefetch_run(rows, order[ahead + t] * stride, width + 2 * LANES)  # A masked load waits for all of its lanes.
         for i in range(0, width, LANES):
             store(into, t * width + i, load_some(rows, source + i, width - i))
 
@@ -66,9 +64,8 @@ def _gather(
 @inlined
 def _fetch(values: Pointer, visit: Visit, channel: int, into: Pointer, to: int) -> None:
     """One block's values at each step of a chunk."""
-    order, start, count, ahead, channels = visit
+    order, start, count, channels = visit
     for t in range(count):
-        prefetch(values, order[ahead + t] * channels + channel)
         into[to + t] = load_some(values, order[start + t] * channels + channel, channels - channel)
 
 
@@ -84,6 +81,18 @@ def _step_sizes(w: Pointer, rows: Rows, given: Pointer, softplus: bool, step: Po
         dt, gain = softplus_and_slope(dt) if softplus else (dt, zero_stack() + 1.0)
         store(as_scalars(step), (to + t) * LANES, dt)
         store(as_scalars(slope), (to + t) * LANES, gain)
+
+
+@inlined
+def _values_ahead(arrays: tuple[Pointer, ...], offset: int) -> None:
+    """Called amid the arithmetic, which hides the wait. In a burst, the requests would queue up and stall."""
+    for array in arrays:
+        prefetch(array, offset)
+
+
+@inlined
+def _row_ahead(rows: Pointer, row: int, width: int) -> None:
+    prefetch_run(rows, row * width, width + 2 * LANES)  # A masked load waits even for the lanes that it leaves out.
 
 
 @inlined
@@ -125,19 +134,19 @@ def scan_forward(
             count = min(CHUNK, length - start)
             ahead = min(start + CHUNK, length - count)
             chunk = address(gathered)
-            _gather(rows, directions * width, width, order, start, count, ahead, chunk)
+            visit = order, start, count, channels
+            _gather(rows, directions * width, width, visit, chunk)
             for block in range(first_block, end_block):
                 channel = block * LANES
                 lanes = channels - channel
                 w = address(weights[sequence % len(weights), direction, block])
                 carried = address(state[sequence, direction, block])
-                skip, visit = load(w, (width - states + 1) * LANES), (order, start, count, ahead, channels)
+                skip = load(w, (width - states + 1) * LANES)
                 _fetch(signal_at, visit, channel, drive, 0)
                 if steps.size:
                     _fetch(steps_at, visit, channel, given, 0)
                 _step_sizes(w, (chunk, count, width, states), given, softplus, step, unused, 0)
                 for t in range(count):
-                    prefetch(output_at, order[ahead + t] * channels + channel)
                     drive[t], y[t] = step[t] * drive[t], skip * drive[t]
 
                 for n in range(0, states, STACK):
@@ -148,6 +157,13 @@ def scan_forward(
                         prefetch_run(checkpoint, (checkpoints.shape[3] * states + n) * LANES, STACK * LANES)
                     rate = load_stack(w, n * LANES) * LOG2_E
                     for t in range(count):
+                        if n == 0:
+                            later = order[ahead + t]
+                            _values_ahead((signal_at, output_at), later * channels + channel)
+                            if steps.size:
+                                prefetch(steps_at, later * channels + channel)
+                            if block == first_block:
+                                _row_ahead(rows, later * directions, width)
                         h = exp2(step[t] * rate) * h + drive[t] * spread(chunk, t * width + n, 1)
                         y[t] = add_rows(y[t], h * spread(chunk, t * width + states + n, 1))
                     store(carried, n * LANES, h)
@@ -204,10 +220,10 @@ def scan_backward(
             count = min(CHUNK, length - start)
             ahead = max(start - CHUNK, 0)
             chunk, d_chunk = address(gathered[0]), address(gathered[1])
-            _gather(rows, directions * width, width, order, start, count, ahead, chunk)
+            visit = order, start, count, channels
+            _gather(rows, directions * width, width, visit, chunk)
             for i in range(0, count * width, LANES):
                 store(d_chunk, i, zero)
-            visit = order, start, count, ahead, channels
 
             for first in range(first_block, end_block, _GROUP):
                 blocks = min(_GROUP, end_block - first)
@@ -235,6 +251,11 @@ def scan_backward(
                         rate = a * LOG2_E
                         prefetch_run(checkpoint, held - chunk_states, STACK * LANES)
                         for t in range(count):
+                            if n == 0:
+                                later = order[ahead + t] * channels + (first + block) * LANES
+                                _values_ahead((signal_at, d_output_at, d_signal_at), later)
+                                if steps.size:
+                                    _values_ahead((steps_at, d_steps_at), later)
                             decay = exp2(step[at + t] * rate)
                             h *= decay
                             decays[t], decayed[t] = decay, h
@@ -243,6 +264,9 @@ def scan_backward(
 
                         d_h, d_a = load_stack(carried, held), zero_stack()
                         for t in range(count - 1, -1, -1):
+                            if n == 0 and first + block == first_block:
+                                _row_ahead(rows, order[ahead + t] * directions, width)
+                                _row_ahead(d_rows, order[ahead + t] * directions, width)
                             d_h += d_y[at + t] * spread(chunk, t * width + states + n, 1)
                             d_b[t] += d_h * (step[at + t] * u[at + t])
                             d_drive[at + t] = add_rows(d_drive[at + t], d_h * spread(chunk, t * width + n, 1))
@@ -263,13 +287,11 @@ def scan_backward(
                     skip, d_bias, d_skip = load(w, bias_row + LANES), zero, zero
                     for t in range(count):
                         i, here = at + t, order[start + t] * channels + channel
-                        prefetch(d_signal_at, order[ahead + t] * channels + channel)
                         d_step[i] = (d_step[i] + d_drive[i] * u[i]) * slope[i]
                         d_bias += d_step[i]
                         d_skip += d_y[i] * u[i]
                         _accumulate(d_signal_at, here, lanes, d_drive[i] * step[i] + d_y[i] * skip, is_first)
                         if steps.size:
-                            prefetch(d_steps_at, order[ahead + t] * channels + channel)
                             _accumulate(d_steps_at, here, lanes, d_step[i], is_first)
                     store(d_w, bias_row, load(d_w, bias_row) + d_bias)
                     store(d_w, bias_row + LANES, load(d_w, bias_row + LANES) + d_skip)
@@ -293,6 +315,5 @@ def scan_backward(
 
             for t in range(count):
                 target = order[start + t] * directions * width
-                prefetch_run(d_rows, order[ahead + t] * directions * width, width + 2 * LANES)
                 for i in range(0, width, LANES):
                     store_some(d_rows, target + i, width - i, load(d_chunk, t * width + i))

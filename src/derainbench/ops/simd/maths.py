@@ -30,6 +30,13 @@ def relu(x: Vector) -> Vector:
 
 
 @inlined
+def silu_and_slope(x: Vector) -> tuple[Vector, Vector]:
+    sigmoid = 1.0 / (1.0 + exp2(x * -LOG2_E))
+    silu = x * sigmoid
+    return silu, sigmoid + silu * (1.0 - sigmoid)
+
+
+@inlined
 def _nearest_integer(x: Vector) -> Vector:
     return (x + 1.5 * 2**23) - 1.5 * 2**23
 
