@@ -101,3 +101,32 @@ def test_a_table_of_held_out_scenes_never_scores_what_a_card_with_its_own_valida
     plan = Plan(CONFIG | {"tables": "gsderainnet_s_sweep", "overrides": overrides})
     [job] = [job for job in plan.jobs if job.rule == "evaluate"]
     assert job.images.pairs and set(job.images.pairs).isdisjoint(job.training.spec.data.training)
+
+
+def test_a_further_run_alone_keeps_its_leaks_and_trains_only_on_its_sets():
+    further = {"of": "gsderainnet", "joins_tables": True, "changes": {"recipe": {"iterations": 3}}}
+    runs = {"whole": further | {"keep_leaks": True}, "elsewhere": further | {"trained_on": "rain800"}}
+    config = CONFIG | {"further_runs": runs, "methods": "gsderainnet,whole,elsewhere"}
+    specs = {job.spec.card.name: job.spec for job in Plan(config).jobs if job.rule == "train"}
+    assert {name: (run.data.left_out, run.recipe.iterations) for name, run in specs.items()} == {
+        "gsderainnet": (["9001"], [2]),
+        "whole": ([], [3]),
+    }
+    assert specs["whole"].data.validation == specs["gsderainnet"].data.validation
+    run_jobs(config, publish=["cells"])
+    notes = {row["method"]: row["note"] for row in read_csv(Path("results/cells.csv")) if row["origin"] == "trained"}
+    assert "LEAKY: 1 test images" in notes["whole"] and "LEAKY" not in notes["gsderainnet"]
+
+
+def test_a_stand_in_serves_only_its_own_absent_set_and_loses_every_test_scene():
+    import_further()
+    import_dataset("rain100h", paired_folder("d", [9060, 9061]))
+    import_dataset("test2800", paired_folder("e", [9070, 9071]))
+    import_dataset("rain200h-part", paired_folder("f", [9002, 9060, 9080, 9081, 9082]))
+    plan = Plan(CONFIG | {"tables": "freqmamba_table1", "methods": "prenet", "further_tests": {"rain": []}})
+    trained = {cell.dataset: cell.measurement for cell in plan.all_cells if cell.measurement and cell.metric == "psnr"}
+    assert {name: way.trained_on for name, way in trained.items()} == {
+        "Rain100H": "rain200h-part",
+        "Test2800": "rain12600",
+    }
+    assert trained["Rain100H"].trainings[0].spec.data.left_out == ["9002", "9060"]

@@ -56,8 +56,7 @@ def test_a_setting_a_seed_and_a_method():
     assert rebuilt(before, changed) == {"gsderainnet_a_seed1", "gsderainnet_a_seed1_on_b", *table}
     changed = outputs(methods=[*CONFIG["methods"], "gsderainnet-patch-128"])
     new = "gsderainnet-patch-128_a_seed0"
-    # The other table's remedies repeat the list of methods.
-    assert rebuilt(before, changed) == {new, f"{new}_on_b", *TABLES, *OVERALL}
+    assert rebuilt(before, changed) == {new, f"{new}_on_b", *table}
     assert outputs(checkpoint_seconds=5, results="elsewhere") == before
 
 

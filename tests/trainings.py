@@ -15,7 +15,8 @@ from derainbench.training.runs import Run
 from derainbench.training.steps import Learner
 
 RECIPE = {"iterations": [4, 4], "patch": [16, 32], "batch": [2, 1]}
-SMALL = {"gsderainnet": {"depth": 4}, "freqmamba": {"width": 8, "blocks": [1, 0, 0, 1, 0, 0, 1]}}
+_TINY_UNET = {"width": 8, "blocks": [1, 0, 0, 1, 0, 0, 1]}
+SMALL = {"gsderainnet": {"depth": 4}, "freqmamba": _TINY_UNET, "freqmamba-released": _TINY_UNET}
 RUN = Path("run")
 
 

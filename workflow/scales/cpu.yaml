@@ -1,6 +1,7 @@
 # The keys are those of `Settings` in src/derainbench/plan/settings.py.
 description: the real data sets that are imported, with the papers' recipes shortened and narrowed for two cores.
 prefer: [authors-weights, authors-images, trained]  # a minute of training says less about a baseline
+stand_ins: {rain12600: rain12600-part, raintrainh: rain200h-part}
 fallback_training: {rain: rain800}
 further_tests: {rain: [test100, rain100l]}
 photos: real-rain

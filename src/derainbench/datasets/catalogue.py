@@ -3,9 +3,9 @@
 import re
 from functools import cache
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import AfterValidator, Field
 
 from derainbench.datasets.pairs import Role
 from derainbench.support.schema import Schema, read_yaml, validated
@@ -70,3 +70,6 @@ def squeezed(name: str) -> str:
 def canonical_name(name: str) -> str:
     """The catalogue's name for a set typed in any case, with or without its hyphens."""
     return next((known for known in catalogue() if squeezed(known) == squeezed(name)), name.casefold())
+
+
+SetName = Annotated[str, AfterValidator(canonical_name)]

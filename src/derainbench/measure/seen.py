@@ -6,6 +6,7 @@ from pathlib import Path
 from derainbench.datasets.leaks import known_leaks, seen_in_training
 from derainbench.datasets.naming import scene_key
 from derainbench.datasets.obtaining import import_command
+from derainbench.datasets.selection import Selection
 from derainbench.datasets.splits import Split
 from derainbench.datasets.store import is_available, open_dataset, title
 from derainbench.methods.weights_records import read_record
@@ -17,6 +18,11 @@ class Seen:
     images: frozenset[str] = frozenset()
     training_set: str = ""
     on_purpose: bool = False  # the run was told to keep its leaks, so they are scored, and marked
+
+
+def seen_by_run(test: Split, data: Selection) -> Seen:
+    used = {pair.name for pair in data.split.pairs} - set(data.left_out)
+    return Seen(frozenset(seen_in_training(test, data.split, used)), data.split.dataset, data.keeps_leaks)
 
 
 def seen_by_weights(weights: Path, test: Split) -> Seen:

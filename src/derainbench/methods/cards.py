@@ -55,7 +55,7 @@ class Card(Schema):
     needs: dict[str, str] = Field(default_factory=dict)  # optional packages, each with the command to install it
     weights: list[Weights] = Field(default_factory=list)
     results: dict[Name, str] = Field(default_factory=dict)  # by test set, a folder of outputs
-    longer_run_of: str | None = None  # set by a scale, on the second run that it makes of a method
+    longer_run_of: str | None = None  # set by a scale, on each further run that it makes of a method
     folder: Path = Field(Path(), exclude=True)  # of the card's file, which its paths are relative to
 
     @property

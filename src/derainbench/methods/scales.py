@@ -6,39 +6,55 @@ from typing import Any
 
 from pydantic import Field, PositiveFloat
 
+from derainbench.datasets.catalogue import SetName, Task
 from derainbench.methods.cards import Card
 from derainbench.methods.library import CardLibrary
 from derainbench.methods.recipes import Precision
-from derainbench.support.schema import Name, Schema, merged
+from derainbench.support.schema import Name, OneOrMore, Schema, merged
 
 CardChanges = dict[Name, dict[str, Any]]
+
+
+class FurtherRun(Schema):
+    """One more training of a method, under a name of its own. The method's overrides reach it too."""
+
+    of: Name
+    title: str = ""
+    changes: dict[str, Any] = Field(default_factory=dict)  # to the card
+    trained_on: OneOrMore[SetName] = Field(default_factory=list)  # the only sets; by default, any for its task
+    task: Task = "rain"
+    keep_leaks: bool = False
+    joins_tables: bool = False  # as a row of each open table. Otherwise a table must name it
 
 
 class Scale(Schema):
     overrides: CardChanges = Field(default_factory=dict)  # by method; they reach its variants too
     longer: CardChanges = Field(default_factory=dict)  # a second run of a method on rain, with these changes too
+    further_runs: dict[Name, FurtherRun] = Field(default_factory=dict)
     max_pixels: PositiveFloat | None = None  # shortens a recipe, unless an override sets its iterations
     precision: Precision | None = None  # of every training, instead of its card's
 
     @property
-    def longer_runs(self) -> dict[str, str]:
-        """The method behind the name of each."""
-        return {f"{name}-longer": name for name in self.longer}
+    def runs(self) -> dict[str, FurtherRun]:
+        """The further runs, with those that `longer` stands for."""
+        longer = {f"{of}-longer": FurtherRun(of=of, changes=c, joins_tables=True) for of, c in self.longer.items()}
+        return longer | self.further_runs
 
     def card(self, library: CardLibrary, name: str, changes: Mapping[str, Any] | None = None) -> Card:
         """`changes` come last, so they outrank the scale."""
         name, overrides = name.casefold(), self.overrides
-        base = self.longer_runs.get(name, name)
+        further = self.runs.get(name)
+        base = further.of if further else name
         precision = {"recipe": {"precision": self.precision}} if self.precision and library.card(base).recipe else {}
-        for change in (self.longer[base] if base != name else {}, precision, changes or {}):
+        for change in (further.changes if further else {}, precision, changes or {}):
             overrides = merged(overrides, {base: change})
         card = library.card(base, overrides)
         if self.max_pixels and not library.overrides_iterations(base, overrides):
             card = _shortened(card, self.max_pixels)
-        if base == name:
+        if further is None:
             return card
-        renamed = {"name": name, "longer_run_of": base, "title": f"{card.title}, longer run"}
-        return card.model_copy(update=renamed | {"tasks": ["rain"], "weights": []})
+        renamed = {"name": name, "longer_run_of": base, "title": further.title or f"{card.title}, longer run"}
+        return card.model_copy(update=renamed | {"tasks": [further.task], "weights": []})
 
 
 def _shortened(card: Card, max_pixels: float) -> Card:

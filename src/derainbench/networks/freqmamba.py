@@ -26,6 +26,8 @@ _QUIET = 0.1
 class FreqMamba(UNet):
     """The four switches are the ablations of the paper's Table 2."""
 
+    repeated_blocks = ("FreqSSMBlock",)
+
     def __init__(
         self,
         width: int = 48,
@@ -48,7 +50,7 @@ class FreqMamba(UNet):
         if not self.priors:
             return features
         small = functional.avg_pool2d(images, 2 ** (level + 1)).permute(0, 2, 3, 1)
-        return torch.addcmul(features, features, self.priors[level](small))
+        return torch.addcmul(features, features, self.priors[level](small).to(features.dtype))
 
 
 class DegradationPrior(nn.Sequential):

@@ -5,7 +5,8 @@ from typing import Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 
-from derainbench.papers.tables import Row, SetName
+from derainbench.datasets.catalogue import SetName
+from derainbench.papers.tables import Row
 from derainbench.support.schema import OneOrMore, Schema
 
 

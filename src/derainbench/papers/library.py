@@ -69,9 +69,9 @@ def shipped_papers() -> dict[str, Paper]:
     return dict(sorted(papers.items(), key=lambda item: not item[1].facts.audited))
 
 
-def load_papers() -> dict[str, Paper]:
+def load_papers(further: Iterable[Path] = ()) -> dict[str, Paper]:
     """A user's file replaces its namesake."""
-    return shipped_papers() | _papers_in(Path("papers"))
+    return shipped_papers() | {paper.name: paper for paper in map(_read_paper, further)} | _papers_in(Path("papers"))
 
 
 def wanted_tables(papers: Iterable[Paper], names: list[str]) -> dict[str, Table]:

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, NonNegativeInt, model_validator
 
-from derainbench.datasets.catalogue import Task, canonical_name
+from derainbench.datasets.catalogue import SetName, Task
 from derainbench.methods.origins import WAYS, Origin
 from derainbench.methods.recipes import MAX_SEED
 from derainbench.metrics.fidelity import PROTOCOLS
@@ -35,7 +35,6 @@ def _check_way(origin: Origin) -> Origin:
 
 
 Printed = Annotated[str, AfterValidator(_check_number)]  # as text, with the digits that were printed
-SetName = Annotated[str, AfterValidator(canonical_name)]
 Way = Annotated[Origin, AfterValidator(_check_way)]
 Seeds = Annotated[OneOrMore[Annotated[int, Field(ge=0, le=MAX_SEED)]], Field(min_length=1)]
 
@@ -99,6 +98,7 @@ class Table(Schema):
     spread: bool = False  # show the standard deviation between seeds
     ablation_of: str | None = None  # the row that each other one is tested against; implies `spread`
     rows_across: bool = False  # the paper prints a column for each method
+    plot: Literal["rows", "scores-by-time", "leads-by-budget"] = "rows"  # the last two join a method's further runs
     outside_values: dict[Name, Printed] = Field(default_factory=dict)  # by metric, what the method's authors report
     open: bool = False  # users' methods and longer runs join it
     authors_truncation: bool = False  # score released weights only, truncating as their authors' script does

@@ -71,7 +71,7 @@ def _plan_column(table: Table, column: Column, inventory: Inventory, measurement
 
 
 def _seen_by(way: Measurement, data: ColumnData) -> Seen:
-    return data.seen if way.origin is Origin.TRAINED else way.seen
+    return data.seen if way.origin is Origin.TRAINED and not way.seen.on_purpose else way.seen
 
 
 def plan_cells(table: Table, columns: dict[str, PlannedColumn], measurements: Measurements) -> list[PlannedCell]:

@@ -35,7 +35,7 @@ class Plan:
     def __init__(self, config: Mapping[str, Any]) -> None:
         self.settings = settings = load_settings(config)
         self.results = settings.results
-        papers = load_papers()
+        papers = load_papers(settings.papers)
         self.tables = wanted_tables(papers.values(), settings.tables)
         self.papers = {table.paper: papers[table.paper] for table in self.tables.values()}
         self._inventory, self._measurements = (

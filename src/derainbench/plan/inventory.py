@@ -6,11 +6,11 @@ from functools import cached_property
 from derainbench.datasets.assets import assets
 from derainbench.datasets.catalogue import SplitName
 from derainbench.datasets.demo import DEMO_SETS
-from derainbench.datasets.leaks import every_test_set, seen_in_training
+from derainbench.datasets.leaks import every_test_set
 from derainbench.datasets.selection import Selection, select
 from derainbench.datasets.splits import Dataset, Split
 from derainbench.datasets.store import check_known, is_available, open_dataset, title
-from derainbench.measure.seen import Seen, left_out_note
+from derainbench.measure.seen import Seen, left_out_note, seen_by_run
 from derainbench.papers.tables import Column, Table
 from derainbench.plan.images import ScoredImages
 from derainbench.plan.settings import Settings
@@ -32,7 +32,8 @@ class Inventory:
         self._selections: dict[tuple[str, tuple[str, ...] | None], Selection] = {}
         self._images: dict[tuple[str, tuple[str, ...]], ScoredImages] = {}
         further = [name for names in settings.further_tests.values() for name in names]
-        for name in [*further, *settings.photos, *settings.fallback_training.values()]:
+        stand_ins = [*settings.stand_ins, *settings.stand_ins.values()]
+        for name in [*further, *settings.photos, *settings.fallback_training.values(), *stand_ins]:
             check_known(name)
 
     @cached_property
@@ -68,9 +69,7 @@ class Inventory:
         images = self._once(ScoredImages.whole(test))
         if training is None or (column.test in kept_apart and not training.keeps_leaks):
             return ColumnData(images, training)
-        used = {pair.name for pair in training.split.pairs} - set(training.left_out)
-        seen = frozenset(seen_in_training(test, training.split, used))
-        return ColumnData(images, training, Seen(seen, training.split.dataset, training.keeps_leaks))
+        return ColumnData(images, training, seen_by_run(test, training))
 
     def unseen(self, whole: ScoredImages, seen: list[Seen]) -> ScoredImages:
         """The images, less those whose scene was trained on."""
@@ -87,10 +86,11 @@ class Inventory:
         for other, split in sorted(available, key=lambda found: self.split(found[0].test, "test") is None):
             test_sets = None if table.kind == "validation" else [other.test]
             return self._selection(split, test_sets), test_sets or []
-        stand_in = self._settings.fallback_training.get(table.task) if table.audited else None
-        if split := self.split(stand_in, "train"):
-            test_sets = every_test_set(split)
-            return self._selection(split, test_sets), test_sets
+        stand_ins = [self._settings.stand_ins.get(other.train or "") for other in columns]
+        for name in [*stand_ins, self._settings.fallback_training.get(table.task)] if table.audited else ():
+            if split := self.split(name, "train"):
+                test_sets = every_test_set(split)
+                return self._selection(split, test_sets), test_sets
         return None, []
 
     def _selection(self, split: Split, test_sets: list[str] | None) -> Selection:

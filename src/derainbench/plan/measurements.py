@@ -6,9 +6,9 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 from derainbench.datasets.result_images import match_results
-from derainbench.datasets.selection import Selection
+from derainbench.datasets.selection import Selection, select
 from derainbench.measure.evaluation import NO_REFERENCE
-from derainbench.measure.seen import Seen, seen_by_weights
+from derainbench.measure.seen import Seen, seen_by_run, seen_by_weights
 from derainbench.measure.subjects import NOT_METHODS, Subject
 from derainbench.methods.finding import is_optional
 from derainbench.methods.origins import Origin
@@ -38,7 +38,7 @@ class Measurement:
     jobs: tuple[Job, ...]  # one for each seed
     trained_on: str = ""
     note: str = ""
-    seen: Seen = field(default_factory=Seen)  # by a file of weights
+    seen: Seen = field(default_factory=Seen)  # by a file of weights, or by a run that alone keeps its leaks
     sees_truth: bool = False
 
     @property
@@ -127,6 +127,13 @@ class Measurements:
         card = trained.card
         if not (_can_run(method) and card.recipe) or card.name in settings.skip_training:
             return None
+        further, seen = settings.runs.get(card.name), Seen()
+        if further and further.trained_on and data.split.dataset not in further.trained_on:
+            return None
+        shared_data = data
+        if further and further.keep_leaks and not data.keeps_leaks:
+            data = select(data.split, data.leaks, keep_leaks=True)
+            seen = seen_by_run(images.split, data) if images.split.name == "test" else seen
         if table.kind == "validation":
             # With a validation set of its own, a run would train on the scenes that this table scores.
             card = card.model_copy(update={"validation": None})
@@ -135,12 +142,12 @@ class Measurements:
         for seed in dict.fromkeys(table.seeds or own_seeds or settings.seeds):
             run = Run(card, data, seed, settings.threads)
             training = self._once(
-                (card.name, card.validation, id(data), seed),
+                (card.name, card.validation, id(shared_data), seed),
                 lambda: Training(settings.results, run, trained.paper_card, settings.checkpoint_seconds),  # noqa: B023
             )
             subject = Subject(method.card.name, Origin.TRAINED, method.card, training.weights)
             evaluations.append(self._evaluation(subject, images, protocols, training))
-        return Measurement(Origin.TRAINED, tuple(evaluations), data.split.dataset)
+        return Measurement(Origin.TRAINED, tuple(evaluations), data.split.dataset, seen=seen)
 
     def _untrained(
         self, origin: Origin, method: ScaledMethod, images: ScoredImages, protocols: Protocols, truncate: bool

@@ -20,10 +20,18 @@ class ScaledMethod:
 
 
 def scale_methods(settings: Settings, papers: Collection[Paper]) -> dict[str, ScaledMethod]:
-    library = CardLibrary()
-    known = [*library.names, *settings.longer_runs]
+    library, runs = CardLibrary(), settings.runs
+    known = [*library.names, *runs]
+    for name in runs.keys() & library.names:
+        raise UserError(f"the scale's further run '{name}' has the name of a method. Give it another")
     skipped = [*settings.skip_training, *settings.skip_cost]
-    for name in [*settings.overrides, *settings.longer, *settings.method_seeds, *skipped, *settings.methods]:
+    for name in [
+        *settings.overrides,
+        *(run.of for run in runs.values()),
+        *settings.method_seeds,
+        *skipped,
+        *settings.methods,
+    ]:
         if name not in known:
             raise unknown_name("method", name, known)
     for paper in papers:
@@ -31,20 +39,20 @@ def scale_methods(settings: Settings, papers: Collection[Paper]) -> dict[str, Sc
             raise UserError(f"{paper.path}: {unknown_name('method', name, known)}")
 
     listed, audited = _methods_of(papers), _methods_of(paper for paper in papers if paper.facts.audited)
-    paper_cards = {name: library.card(settings.longer_runs.get(name, name)) for name in known}
+    paper_cards = {name: library.card(runs[name].of if name in runs else name) for name in known}
     for name, card in paper_cards.items():
         if card.mode_of and card.mode_of not in known:
             raise UserError(f"card '{name}': {unknown_name('method', card.mode_of, known)}")
     listed |= {card.mode_of for card in paper_cards.values() if card.mode_of}
     methods = {}
     for name, paper_card in paper_cards.items():
-        if paper_card.compared or name in listed or name in settings.longer_runs:
+        is_compared = runs[name].joins_tables if name in runs else paper_card.compared
+        if is_compared or name in listed:
             card = settings.card(library, name)
             if card.network and source_file(card.module) is None:
                 raise UserError(
                     f"card '{card.name}': there is no module '{card.module}' for the network {card.network}"
                 )
-            is_compared = paper_card.compared or name in settings.longer_runs
             methods[name] = ScaledMethod(card, paper_card, is_compared and name not in audited)
     return methods
 

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from derainbench.datasets.catalogue import Task
+from derainbench.datasets.catalogue import SetName, Task
 from derainbench.methods.origins import WAYS
 from derainbench.methods.scales import Scale
-from derainbench.papers.tables import Seeds, SetName, Way
+from derainbench.papers.tables import Seeds, Way
 from derainbench.support.errors import UserError, unknown_name
 from derainbench.support.locations import PROJECT, is_recorded
-from derainbench.support.schema import Name, OneOrMore, is_yaml_name, merged, read_yaml, validated
+from derainbench.support.schema import Name, OneOrMore, Schema, is_yaml_name, merged, read_yaml, validated
 
 
 class Settings(Scale):
@@ -22,6 +22,7 @@ class Settings(Scale):
     scale_argument: str  # as it was typed: a name or a path
     description: str
     results: Path  # the folder for everything that the workflow writes
+    papers: OneOrMore[Path] = Field(default_factory=list)  # further paper files; in a scale file, relative to it
     tables: OneOrMore[Name] = Field(default_factory=list)  # or whole papers; empty for all
     methods: OneOrMore[Name] = Field(default_factory=list)  # measure only these; empty for all
     synthetic: bool = False  # use the demo sets alone, and give no verdicts
@@ -29,7 +30,8 @@ class Settings(Scale):
     skip_training: dict[Name, str] = Field(default_factory=dict)  # by method, why this scale does not train it
     skip_cost: dict[Name, str] = Field(default_factory=dict)  # and why it does not measure its full-size network
     prefer: list[Way] = Field(default_factory=lambda: list(WAYS))
-    fallback_training: dict[Task, SetName] = Field(default_factory=dict)  # where the paper's training set is absent
+    stand_ins: dict[SetName, SetName] = Field(default_factory=dict)  # for each paper's training set, if that is absent
+    fallback_training: dict[Task, SetName] = Field(default_factory=dict)  # if its stand-in is absent too
     further_tests: dict[Task, OneOrMore[SetName]] = Field(default_factory=dict)  # measured beside the papers' sets
     photos: OneOrMore[SetName] = Field(default_factory=list)  # further sets for BIQI and the filters' run time
     seeds: Seeds = Field(default_factory=lambda: [0])
@@ -39,6 +41,10 @@ class Settings(Scale):
     checkpoint_seconds: NonNegativeFloat = 60
     keep_leaks: bool = False  # train on images that show test scenes, as some papers' splits do
     timing_seconds: PositiveFloat = 2.0
+
+
+class _PaperPaths(Schema):
+    papers: OneOrMore[Path]
 
 
 def scale_names() -> list[str]:
@@ -68,6 +74,8 @@ def _read_scale(scale: str, chain: tuple[Path, ...]) -> dict[str, Any]:
     if path.resolve() in chain:
         raise UserError(f"{path} extends itself")
     content = read_yaml(path)
+    if papers := validated(_PaperPaths, {"papers": content.get("papers", [])}, path).papers:
+        content["papers"] = [path.parent / paper for paper in papers]
     parent = content.pop("extends", None)
     return _extended(_read_scale(str(parent), (*chain, path.resolve())) if parent else {}, content)
 

@@ -116,6 +116,7 @@ def _run_facts(training: Training) -> RunFacts:
         training_pairs=len(run.data.training),
         left_out=len(run.data.left_out),
         seconds=finished["seconds"],
+        processor_seconds=finished.get("processor_seconds"),
         machine=finished["machine"],
         commit=finished.get("provenance", {}).get("commit", ""),
         validation_protocol=log[0]["protocol"],

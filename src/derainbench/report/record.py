@@ -25,6 +25,7 @@ class RunFacts(Schema):
     training_pairs: int
     left_out: int
     seconds: float
+    processor_seconds: float | None = None
     machine: dict[str, Any]
     commit: str = ""
     validation_protocol: str

@@ -7,6 +7,7 @@ from typing import Any
 from matplotlib.axes import Axes
 
 from derainbench.report.cells import METRIC_LABELS, Cell, fill_cells
+from derainbench.report.figures.budgets import BUDGET_PLOTS
 from derainbench.report.figures.style import (
     BLACK,
     GRADE_STYLES,
@@ -26,9 +27,11 @@ _PUBLISHED: dict[str, Any] = {"marker": "D", "color": BLACK, "markerfacecolor": 
 
 
 def plot_table(results: Results, name: str, ledger: Ledger) -> None:
-    draw_to(
-        ledger, figure_file(ledger.folder, name), _plot, beside_their_sizes(fill_cells(results, name), results.record)
-    )
+    cells, path = fill_cells(results, name), figure_file(ledger.folder, name)
+    if (kind := results.record.tables[name].plot) in BUDGET_PLOTS:
+        draw_to(ledger, path, BUDGET_PLOTS[kind], cells)
+    else:
+        draw_to(ledger, path, _plot, beside_their_sizes(cells, results.record))
 
 
 def _plot(cells: list[Cell]) -> Drawing:

@@ -25,6 +25,7 @@ from derainbench.training.host import borrowed_threads_and_generators, deferred_
 from derainbench.training.keeping import Weights
 from derainbench.training.loading import pairs_of
 from derainbench.training.prefetching import prefetched
+from derainbench.training.replaying import compile_for_long_run
 from derainbench.training.runs import Run
 from derainbench.training.starts import Start
 from derainbench.training.state import TrainingState
@@ -63,6 +64,7 @@ def _train(run: Run, folder: RunFolder, checkpoint_seconds: float, device: torch
         summary = run.record() | {
             "kept_iteration": state.kept_iteration,
             "seconds": round(state.progress.seconds, 1),
+            "processor_seconds": round(state.progress.processor_seconds, 1),
             "machine": describe_machine(device),
             "provenance": origin,
         }
@@ -115,6 +117,7 @@ def _extended_state(run: Run, start: Start, device: torch.device) -> TrainingSta
 def _advance(run: Run, state: TrainingState, folder: RunFolder, checkpoint_seconds: float, board: Board | None) -> None:
     progress, record = state.progress, run.record()
     pairs = pairs_of(run, state.learner.device)
+    compile_for_long_run(state.learner.network, run.recipe, state.learner.device)
 
     def save() -> float:
         tensors, rest = state.checkpoint()

@@ -6,6 +6,7 @@ from functools import partial
 from torch import nn, optim
 
 from derainbench.methods.recipes import Recipe
+from derainbench.training.soap import Soap
 
 
 def _sgd(parameters: list[nn.Parameter], recipe: Recipe) -> optim.Optimizer:
@@ -18,13 +19,8 @@ def _adam(kind: type[optim.Adam], parameters: list[nn.Parameter], recipe: Recipe
 
 
 def _soap(parameters: list[nn.Parameter], recipe: Recipe) -> optim.Optimizer:
-    """It preconditions matrices and kernels. On biases and gains it is AdamW."""
-    from pytorch_optimizer import SOAP
-
     first, second = recipe.betas or (0.95, 0.95)
-    return SOAP(
-        parameters, recipe.learning_rate, (first, second), weight_decay=recipe.weight_decay, precondition_frequency=10
-    )
+    return Soap(parameters, recipe.learning_rate, (first, second), recipe.weight_decay)
 
 
 # A run's digest covers only the entry that its recipe names.

@@ -25,6 +25,7 @@ _LOG_ROWS, _LOG_ROWS_OF_A_LONG_RUN, _LONG_RUN = 100, 1000, 50_000
 class Progress:
     iteration: int = 0
     seconds: float = 0.0
+    processor_seconds: float = 0.0  # of all threads; other work on the machine hardly changes it
     recent_losses: list[float] = field(default_factory=list)  # since the last row of the log
     log: list[dict[str, Any]] = field(default_factory=list)
 
@@ -54,12 +55,13 @@ class TrainingState:
 
     def advance(self, sampler: Sampler) -> dict[str, Any] | None:
         """One iteration. Returns the log's new row, if it has gained one."""
-        progress, started = self.progress, time.monotonic()
+        progress, started, used = self.progress, time.monotonic(), time.process_time()
         progress.recent_losses.append(self.learner.step(progress.iteration, sampler))
         if self._average:
             self._average.update(self.learner.network.state_dict(), progress.iteration)
         progress.iteration += 1
         progress.seconds += time.monotonic() - started
+        progress.processor_seconds += time.process_time() - used
         validates = self._validate.is_due(progress.iteration)
         rows = _LOG_ROWS if self.total < _LONG_RUN else _LOG_ROWS_OF_A_LONG_RUN
         if not (validates or completes_part(progress.iteration, self.total, rows)):

@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from derainbench.ops.fourier import inverse_real_fft, real_fft
+from derainbench.ops.fourier_operators import to_maps, to_spectra
 from derainbench.ops.layers import fft
 from derainbench.ops.precision import at_least_float32
 from derainbench.ops.simd.threads import runs_fused
@@ -16,13 +17,20 @@ from derainbench.ops.simd.vectors import LANES
 _LARGEST_RADIX = 67
 
 
+def _is_compiling() -> bool:
+    return torch.compiler.is_compiling()
+
+
 def amplitude_and_phase(maps: Tensor) -> tuple[Tensor, Tensor]:
     """(batch, H, W, channels) to two tensors of (batch, H, W // 2 + 1, channels), in float32 or better."""
     _, height, width, _ = maps.shape
     if runs_fused(maps) and _suits_kernels(height, width):
         return _ToPolar.apply(maps.contiguous())
-    spectrum = real_fft(maps, axes=(1, 2))
-    real, imaginary = spectrum.real.contiguous(), spectrum.imag.contiguous()
+    if _is_compiling():
+        spectra = to_spectra(at_least_float32(maps).permute(0, 3, 1, 2)).permute(0, 2, 3, 1, 4)
+    else:
+        spectra = torch.view_as_real(real_fft(maps, axes=(1, 2)))
+    real, imaginary = (part.contiguous() for part in spectra.unbind(4))
     power = torch.addcmul(real * real, imaginary, imaginary)
     present = power > fft.ABSENT**2
     phase = torch.atan2(imaginary * present, torch.where(present, real, 1.0))
@@ -35,8 +43,10 @@ def from_amplitude_and_phase(amplitude: Tensor, phase: Tensor, width: int) -> Te
     if runs_fused(amplitude, phase) and fitting and _suits_kernels(height, width):
         return _FromPolar.apply(amplitude.contiguous(), phase.contiguous())
     amplitude, phase = at_least_float32(amplitude), at_least_float32(phase)
-    spectrum = torch.complex(amplitude * phase.cos(), amplitude * phase.sin())
-    return inverse_real_fft(spectrum, (height, width), axes=(1, 2))
+    parts = amplitude * phase.cos(), amplitude * phase.sin()
+    if _is_compiling():
+        return to_maps(torch.stack([part.permute(0, 3, 1, 2) for part in parts], dim=4), width).permute(0, 2, 3, 1)
+    return inverse_real_fft(torch.complex(*parts), (height, width), axes=(1, 2))
 
 
 def _suits_kernels(*lengths: int) -> bool:

@@ -1,0 +1,26 @@
+# The keys are those of `Settings` in src/derainbench/plan/settings.py.
+extends: cpu
+description: the papers' own training sets as far as they can be had, for about a day of two cores.
+papers: ../studies/studies.yaml
+method_seeds:
+  freqmamba: &three [0, 1, 2]
+  freqmamba-no-fourier: *three
+  freqmamba-no-band: *three
+  freqmamba-no-spatial-mamba: *three
+  freqmamba-no-prior: *three
+  freqmamba-no-frequency-loss: *three
+  freqmamba-no-amplitude-loss: *three
+  freqmamba-no-phase-loss: *three
+  gsderainnet: *three
+  ddn: *three
+  gsderainnet-gaussian: *three
+  gsderainnet-bilateral: *three
+  gsderainnet-no-filter: *three
+  gsderainnet-patch-32: *three
+  gsderainnet-patch-128: *three
+overrides:
+  freqmamba: {recipe: {iterations: [4800, 350]}}
+further_runs:
+  freqmamba-x4: {of: freqmamba, changes: &fourfold {recipe: {iterations: [19200, 1400]}}}
+  freqmamba-no-fourier-x4: {of: freqmamba-no-fourier, changes: *fourfold}
+  freqmamba-no-spatial-mamba-x4: {of: freqmamba-no-spatial-mamba, changes: *fourfold}
