@@ -178,7 +178,8 @@ def settings():
         "Pillow": (Image.MAX_IMAGE_PIXELS, dict(Image.OPEN), dict(Image.SAVE), dict(Image.EXTENSION)),
         "threads": (torch.get_num_threads(), cv2.getNumThreads()),
         "plots": dict(dict.items(matplotlib.rcParams)),
-        "torch": (torch.is_grad_enabled(), torch.backends.cudnn.allow_tf32, torch.serialization.get_safe_globals()),
+        "torch": (torch.is_grad_enabled(), torch.backends.cudnn.allow_tf32),
+        "pickles": set(torch.serialization.get_safe_globals()),
         "random": (torch.get_rng_state().tolist(), numpy.random.get_state()[1].tolist(), random.getstate()),
     }
 

@@ -40,8 +40,12 @@ overrides:
   nafnet: {recipe: {<<: *brief, micro_batches: 1}}
   # As narrow as the paper's model, but with the baselines' pixels, since its scans are twice as wide.
   freqmamba-released: {arguments: *narrow, recipe: {<<: *brief, iterations: 500, patch: 64}}
-longer:
-  freqmamba:
-    recipe: {iterations: [6000, 1200], patch: [64, 128], batch: [4, 1]}
-  gsderainnet:
-    recipe: {iterations: 3500, optimiser: adam, learning_rate: 4e-3, schedule: cosine}
+further_runs:
+  freqmamba-longer:
+    <<: &longer {trained_on: [raintrainl, rain800], joins_tables: true}
+    of: freqmamba
+    changes: {recipe: {iterations: [6000, 1200], patch: [64, 128], batch: [4, 1]}}
+  gsderainnet-longer:
+    <<: *longer
+    of: gsderainnet
+    changes: {recipe: {iterations: 3500, optimiser: adam, learning_rate: 4e-3, schedule: cosine}}

@@ -21,6 +21,26 @@ method_seeds:
 overrides:
   freqmamba: {recipe: {iterations: [4800, 350]}}
 further_runs:
+  # The headline. It needs a GPU: a CPU would take days.
+  freqmamba-longer:
+    trained_on: raintrainl
+    changes:
+      arguments: {width: 32, blocks: [3, 2, 2, 1, 2, 2, 3]}
+      recipe:
+        loss: {l1: 0, amplitude: 0, phase: 0, rmse: 1}
+        iterations: [20000, 3000]
+        patch: [128, 320]
+        batch: [8, 2]
+        optimiser: soap
+        learning_rate: 1.5e-3
+        weight_decay: 0.01
+        schedule: linear
+        final_learning_rate: 0
+        warm_up: 0.02
+        clip_norm: 0.1
+        augment: mirror
+        precision: bfloat16
+        validate_every: 2000
   freqmamba-x4: {of: freqmamba, changes: &fourfold {recipe: {iterations: [19200, 1400]}}}
   freqmamba-no-fourier-x4: {of: freqmamba-no-fourier, changes: *fourfold}
   freqmamba-no-spatial-mamba-x4: {of: freqmamba-no-spatial-mamba, changes: *fourfold}
