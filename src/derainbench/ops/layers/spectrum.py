@@ -17,16 +17,12 @@ from derainbench.ops.simd.vectors import LANES
 _LARGEST_RADIX = 67
 
 
-def _is_compiling() -> bool:
-    return torch.compiler.is_compiling()
-
-
 def amplitude_and_phase(maps: Tensor) -> tuple[Tensor, Tensor]:
     """(batch, H, W, channels) to two tensors of (batch, H, W // 2 + 1, channels), in float32 or better."""
     _, height, width, _ = maps.shape
     if runs_fused(maps) and _suits_kernels(height, width):
         return _ToPolar.apply(maps.contiguous())
-    if _is_compiling():
+    if torch.compiler.is_compiling():
         spectra = to_spectra(at_least_float32(maps).permute(0, 3, 1, 2)).permute(0, 2, 3, 1, 4)
     else:
         spectra = torch.view_as_real(real_fft(maps, axes=(1, 2)))
@@ -44,7 +40,7 @@ def from_amplitude_and_phase(amplitude: Tensor, phase: Tensor, width: int) -> Te
         return _FromPolar.apply(amplitude.contiguous(), phase.contiguous())
     amplitude, phase = at_least_float32(amplitude), at_least_float32(phase)
     parts = amplitude * phase.cos(), amplitude * phase.sin()
-    if _is_compiling():
+    if torch.compiler.is_compiling():
         return to_maps(torch.stack([part.permute(0, 3, 1, 2) for part in parts], dim=4), width).permute(0, 2, 3, 1)
     return inverse_real_fft(torch.complex(*parts), (height, width), axes=(1, 2))
 
