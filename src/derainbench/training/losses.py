@@ -53,7 +53,7 @@ def laplacian(output: Tensor, target: Tensor) -> Tensor:
 def spectrum_distances(output: Tensor, target: Tensor) -> dict[str, Tensor]:
     """Two terms from one transform."""
     spectra = (amplitude_and_phase(images.permute(0, 2, 3, 1)) for images in (output, target))
-    return dict(zip(("amplitude", "phase"), map(functional.l1_loss, *spectra), strict=True))
+    return {name: functional.l1_loss(*pair) for name, *pair in zip(("amplitude", "phase"), *spectra, strict=True)}
 
 
 # A run's digest covers only the entries that its recipe names.

@@ -45,7 +45,7 @@ class Soap(torch.optim.Optimizer):
             length = group["lr"] * math.sqrt(1 - second**step) / (1 - first**step)
             torch._foreach_add_(parameters, directions.unbind(), alpha=-length)  # type: ignore[arg-type]
             if group["weight_decay"]:
-                torch._foreach_mul_(parameters, 1 - group["lr"] * group["weight_decay"])  # type: ignore[call-overload]
+                torch._foreach_mul_(parameters, 1 - group["lr"] * group["weight_decay"])  # type: ignore[arg-type]
             _add_statistics(state["statistics"], gradients, second)
             if step % (_EARLY_INTERVAL if step < _EARLY_STEPS else _INTERVAL) == 0:
                 _turn_bases(state)
