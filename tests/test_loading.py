@@ -53,7 +53,7 @@ def sampler_of(split, base_filter=None):
 
 
 def same(first, second):
-    return all(map(torch.equal, [*first[0], first[1]], [*second[0], second[1]]))
+    return all(map(torch.equal, [*first[0], first[1]], [*second[0], second[1]], strict=True))
 
 
 def test_any_region_is_read_as_it_was_written():

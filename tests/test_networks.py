@@ -42,7 +42,7 @@ def test_odd_sizes_a_training_step_and_saving(name):
         with temporary_pairs(own_set("own", "train", range(2))) as pairs:
             learner.step(0, learner.sampler(pairs))
         assert all(p.grad is not None and p.grad.isfinite().all() for p in network.parameters() if p.requires_grad)
-        assert not all(map(torch.equal, before, network.parameters()))
+        assert not all(map(torch.equal, before, network.parameters(), strict=True))
 
     write_tensors(Path("w.safetensors"), network.state_dict(), {"card": card.model_dump(mode="json")})
     loaded = load_method(Path("w.safetensors"))[1] if network.state_dict() else build_network(card)

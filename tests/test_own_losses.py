@@ -146,7 +146,8 @@ def uretinex_net(network, dark, bright):
         q = ((dark * p).sum(1)[:, None] + (m + 0.05) * light) / ((p**2).sum(1)[:, None] + m + 0.05)
     loss += mse(r, r_high) + 1 - ssim(r, r_high) + 20 * sum(slope.mean() for slope in slopes(light))
     relit = adjusted(network, light, 1 / (each_mean(light / (l_high + 1e-4)) + 1e-4))
-    return loss + sum(map(l1, slopes(relit), slopes(light))) + mse(r * relit, bright) + 1 - ssim(r * relit, bright)
+    loss += sum(map(l1, slopes(relit), slopes(light), strict=True))
+    return loss + mse(r * relit, bright) + 1 - ssim(r * relit, bright)
 
 
 @oracle_of("retinexnet")

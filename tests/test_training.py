@@ -33,7 +33,7 @@ def test_resuming_is_exact_and_the_seed_matters(name):
     ours, other = (
         read_tensors(path)[0] for path in (RUN / "weights.safetensors", train(small_run(name, 1), Path("b")))
     )
-    assert not all(map(torch.equal, ours.values(), other.values()))
+    assert not all(map(torch.equal, ours.values(), other.values(), strict=True))
 
 
 def test_a_loss_that_is_not_finite_stops_the_run_and_keeps_the_checkpoint():

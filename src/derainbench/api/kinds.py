@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from PIL import Image, ImageOps
@@ -18,7 +18,7 @@ from derainbench.support.errors import UserError
 if TYPE_CHECKING:
     from torch import Tensor
 
-AnyImage: TypeAlias = "str | os.PathLike[str] | Image.Image | np.ndarray | Tensor"
+type AnyImage = str | os.PathLike[str] | Image.Image | np.ndarray | Tensor
 
 
 @dataclass(frozen=True)
@@ -63,10 +63,10 @@ def _from_array(array: np.ndarray, name: str) -> Unpacked:
     return Unpacked(_checked(array[None], name), lambda batch: batch[0])
 
 
-def _from_tensor(tensor: "Tensor", name: str) -> Unpacked:
+def _from_tensor(tensor: Tensor, name: str) -> Unpacked:
     import torch
 
-    def pack(batch: np.ndarray) -> "Tensor":
+    def pack(batch: np.ndarray) -> Tensor:
         return torch.from_numpy(batch).movedim(-1, 1).reshape(tensor.shape).contiguous().to(tensor.device, tensor.dtype)
 
     if tensor.dim() not in (3, 4) or tensor.shape[-3] != 3:

@@ -9,14 +9,13 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import torch
 
 from derainbench.support.errors import UserError
 
 Work = Callable[[], list[Any]]  # returns the arrays or tensors that must agree
-Peer = TypeVar("Peer")
 OURS = "derainbench"
 _MOST_RUNS = 9
 
@@ -31,7 +30,7 @@ class Contest:
     yardstick: tuple[str, float] | None = None  # a bound from the hardware, in seconds
 
 
-def available(makers: dict[str, Callable[[], Peer]]) -> tuple[dict[str, Peer], dict[str, str]]:
+def available[Peer](makers: dict[str, Callable[[], Peer]]) -> tuple[dict[str, Peer], dict[str, str]]:
     """The peers that can be made here, and why the others cannot."""
     peers, skipped = {}, {}
     for name, make in makers.items():

@@ -47,7 +47,7 @@ def print_columns(rows: Sequence[Sequence[object]]) -> None:
     texts = [[str(value).encode(errors="replace").decode() for value in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
     for row in texts:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
 
 
 def parse_assignments(option: str, changes: list[str] | None) -> dict[str, Any]:

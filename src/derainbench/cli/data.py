@@ -58,7 +58,7 @@ def _what_it_lacks(asset: str) -> str:
     return f"without {some_of([Path(name).name for name in assets()[asset].missing])}: {import_command(asset)}"
 
 
-def _describe(split: "Split") -> str:
+def _describe(split: Split) -> str:
     from derainbench.datasets.editions import edition_label
 
     kind = "pairs" if split.has_truth else "photos"
@@ -98,7 +98,7 @@ def import_data(
     _track(track)
 
 
-def _import(request: "SetRequest") -> None:
+def _import(request: SetRequest) -> None:
     from derainbench.datasets.assets import ALL_WEIGHTS, assets
     from derainbench.datasets.editions import looks_swapped
     from derainbench.datasets.importing.assets import import_assets

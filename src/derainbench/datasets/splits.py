@@ -59,7 +59,7 @@ class Split:
         return self.pairs[0].has_truth
 
     @cached_property
-    def survey(self) -> "Survey":
+    def survey(self) -> Survey:
         from derainbench.datasets.survey import survey
 
         protocol = self.entry.input_psnr[0] if self.entry and self.entry.input_psnr else "y"

@@ -44,6 +44,6 @@ def lasting_exif(exif: Image.Exif, pixels: np.ndarray, name: object) -> bytes | 
             return None
         kept[_Tag.Orientation] = 1
         return kept.tobytes()
-    except (struct.error, TypeError, ValueError, KeyError, AttributeError, OSError, SyntaxError):
+    except struct.error, TypeError, ValueError, KeyError, AttributeError, OSError, SyntaxError:
         logging.getLogger(__name__).warning("%s: its EXIF is damaged, and is left out", name)
         return None

@@ -58,7 +58,7 @@ class Subject:
         return ""
 
     @cached_property
-    def restorer(self) -> "Restorer":
+    def restorer(self) -> Restorer:
         from derainbench.methods.building import build_network
         from derainbench.methods.tiling import Restorer
         from derainbench.methods.weights import load_method

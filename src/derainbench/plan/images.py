@@ -21,7 +21,7 @@ class ScoredImages:
     note: str = ""  # which of a test split's images are left out, and why
 
     @classmethod
-    def whole(cls, split: Split) -> "ScoredImages":
+    def whole(cls, split: Split) -> ScoredImages:
         return cls(split.dataset, split, split.pairs, title(split.dataset))
 
     @cached_property

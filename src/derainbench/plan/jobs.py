@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from derainbench.measure.evaluation import MEASURED_COLUMNS, NO_REFERENCE, evaluate
 from derainbench.measure.subjects import Subject
@@ -24,7 +24,6 @@ from derainbench.support.tidy import write_csv
 from derainbench.training.runs import Run
 
 FORMAT = 2  # of evaluation.json, the scores beside it, and cost files
-Value = TypeVar("Value")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +56,7 @@ class Job(ABC):
         return f"{self.key}_{self.digest}"
 
     @property
-    def needs(self) -> tuple["Job", ...]:
+    def needs(self) -> tuple[Job, ...]:
         return ()
 
     @property
@@ -87,7 +86,7 @@ def first_failure(jobs: Iterable[Job]) -> str:
     return next(filter(None, (job.failure for job in jobs)), "")
 
 
-def _without_caches(value: Value) -> Value:
+def _without_caches[Value](value: Value) -> Value:
     if not dataclasses.is_dataclass(value) or isinstance(value, type):
         return value
     fields = {field.name: _without_caches(getattr(value, field.name)) for field in dataclasses.fields(value)}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 from derainbench.datasets.result_images import match_results
 from derainbench.datasets.selection import Selection, select
@@ -23,7 +23,6 @@ from derainbench.support.gpus import gpu_models
 from derainbench.support.machine import processor_name
 from derainbench.training.runs import Run
 
-SomeJob = TypeVar("SomeJob", bound=Job)
 Protocols = tuple[str, ...]
 UNKNOWN_DATA = "unknown data"
 # In a user's own table, a row is trained only if nothing ready stands for it.
@@ -182,7 +181,7 @@ class Measurements:
             lambda: Evaluation(self.settings.results, images, self.settings.threads, subject, protocols, training),
         )
 
-    def _once(self, key: Hashable, make: Callable[[], SomeJob]) -> SomeJob:
+    def _once[SomeJob: Job](self, key: Hashable, make: Callable[[], SomeJob]) -> SomeJob:
         """Saves computing one digest many times."""
         if key not in self._jobs:
             self._jobs[key] = make()

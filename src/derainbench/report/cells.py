@@ -130,7 +130,7 @@ class Cell(CellFacts):
     def conditions(self) -> str:
         return "; ".join(filter(None, [self.source, *self.caveats]))
 
-    def is_like(self, other: "Cell") -> bool:
+    def is_like(self, other: Cell) -> bool:
         """Measured alike: on the same training data, for as many pixels or the same share of their recipes."""
         if self.estimate is None or other.estimate is None or self.sees_truth != other.sees_truth:
             return False
@@ -148,7 +148,7 @@ class Cell(CellFacts):
         efforts = (ours.pixels, theirs.pixels), (ours.budget, theirs.budget)
         return any(math.isclose(*pair, rel_tol=0.01) for pair in efforts)
 
-    def is_comparable_with(self, other: "Cell") -> bool:
+    def is_comparable_with(self, other: Cell) -> bool:
         """Whether a difference between the two speaks of the methods, rather than of how they were trained."""
         needs_no_training = Origin.COMPUTED in (self.origin, other.origin)
         return self.is_like(other) or (needs_no_training and self.sees_truth == other.sees_truth)

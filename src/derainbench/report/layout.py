@@ -3,7 +3,6 @@
 import itertools
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import dataclass, field
-from typing import TypeVar
 
 from derainbench.measure.subjects import INPUT, NOT_METHODS
 from derainbench.methods.origins import Origin
@@ -16,8 +15,6 @@ from derainbench.report.evidence import Evidence, weakest
 from derainbench.report.record import Record
 from derainbench.report.statistics import paired_difference
 
-Item = TypeVar("Item", bound=Hashable)
-Value = TypeVar("Value")
 STAR = "*"
 
 
@@ -125,11 +122,11 @@ class TableLayout:
         return [(_which(group, self.cells), reason) for reason, group in groups.items()]
 
 
-def distinct(items: Iterable[Item]) -> list[Item]:
+def distinct[Item: Hashable](items: Iterable[Item]) -> list[Item]:
     return list(dict.fromkeys(items))
 
 
-def grouped(values: Iterable[Value], key: Callable[[Value], Item]) -> dict[Item, list[Value]]:
+def grouped[Value, Item: Hashable](values: Iterable[Value], key: Callable[[Value], Item]) -> dict[Item, list[Value]]:
     groups: dict[Item, list[Value]] = {}
     for value in values:
         groups.setdefault(key(value), []).append(value)

@@ -30,7 +30,7 @@ class Scores:
             return None
         return math.sqrt(_between_seeds(scores)[0])
 
-    def only(self, images: np.ndarray) -> "Scores":
+    def only(self, images: np.ndarray) -> Scores:
         return Scores(self.values[:, images], self.scenes[images], self.trained)
 
 

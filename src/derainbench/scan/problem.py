@@ -58,7 +58,7 @@ class ScanProblem:
     def rank(self) -> int:
         return self.step_weight.shape[2]
 
-    def mapped(self, change: Callable[[Tensor], Tensor]) -> "ScanProblem":
+    def mapped(self, change: Callable[[Tensor], Tensor]) -> ScanProblem:
         """With the function applied to every tensor but `orders`, which each back end converts for itself."""
         values = self.signal, self.coefficients, self.A, self.step_weight, self.step_bias, self.D
         signal, coefficients, A, step_weight, step_bias, D = map(change, values)

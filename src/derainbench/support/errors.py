@@ -4,9 +4,6 @@ import difflib
 import re
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
 class UserError(Exception):
@@ -37,7 +34,7 @@ def describe_error(error: Exception) -> str | None:
     return None
 
 
-def run_reporting_errors(work: Callable[[], Result]) -> Result:
+def run_reporting_errors[Result](work: Callable[[], Result]) -> Result:
     """Ends the process with a message on standard error if `work` meets a problem that is the user's."""
     try:
         return work()

@@ -22,7 +22,7 @@ def processor_name() -> str:
     return platform.processor()
 
 
-def describe_machine(device: "torch.device") -> dict[str, Any]:
+def describe_machine(device: torch.device) -> dict[str, Any]:
     import torch
 
     processor = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()

@@ -3,19 +3,15 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from typing import TypeVar
 
 from tqdm import tqdm
-
-Item = TypeVar("Item")
-Result = TypeVar("Result")
 
 
 def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def map_images(function: Callable[[Item], Result], items: Sequence[Item], label: str) -> list[Result]:
+def map_images[Item, Result](function: Callable[[Item], Result], items: Sequence[Item], label: str) -> list[Result]:
     with ThreadPoolExecutor(min(usable_cores(), 16)) as pool:
         results = pool.map(function, items)
         return list(tqdm(results, label, len(items), unit="image", leave=False, disable=None, delay=0.5))

@@ -16,7 +16,6 @@ class Schema(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, coerce_numbers_to_str=True)
 
 
-SchemaType = TypeVar("SchemaType", bound=BaseModel)
 Item = TypeVar("Item")
 
 
@@ -59,7 +58,7 @@ def read_yaml(path: Path, keep_digits: bool = False) -> dict[str, Any]:
     return content
 
 
-def validated(schema: type[SchemaType], content: Any, source: object) -> SchemaType:
+def validated[SchemaType: BaseModel](schema: type[SchemaType], content: Any, source: object) -> SchemaType:
     try:
         return schema.model_validate(content)
     except ValidationError as error:

@@ -32,7 +32,7 @@ class Start:
     checksum: str
 
     @classmethod
-    def at(cls, weights: Path, iteration: int = 0) -> "Start":
+    def at(cls, weights: Path, iteration: int = 0) -> Start:
         if weights.suffix == ".index":  # TensorFlow's numbers lie beside it.
             weights = weights.with_suffix(".data-00000-of-00001")
         if not weights.is_file():

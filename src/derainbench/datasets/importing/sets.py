@@ -100,7 +100,7 @@ def _install(work: Workspace, name: str, task: Task, splits: Sequence[Split], re
 def _imported_before(folder: Path, name: str) -> Dataset | None:
     try:
         return listed_dataset(folder, name)
-    except (UserError, OSError):
+    except UserError, OSError:
         return None
 
 

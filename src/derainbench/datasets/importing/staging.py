@@ -27,7 +27,7 @@ class Workspace:
     def __init__(self, scratch: Path, owner: str) -> None:
         self._scratch, self.ledger = scratch, Ledger(data_folder(), f"data import: {owner}")
 
-    def of(self, owner: str) -> "Workspace":
+    def of(self, owner: str) -> Workspace:
         return Workspace(self._scratch, owner)
 
     def unpacked(self, source: Path) -> Path:

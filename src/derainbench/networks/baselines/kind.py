@@ -70,7 +70,7 @@ class KinD(nn.Module):
         dark, bright = self.decompose(stretched), self.decompose(target)
         loss = _decomposition_loss(stretched, *dark) + _decomposition_loss(target, *bright)
         loss = loss + self._equal_reflectance * l1_loss(dark[0], bright[0])
-        for both in map(torch.add, _stretched_slopes(dark[1]), _stretched_slopes(bright[1])):
+        for both in map(torch.add, _stretched_slopes(dark[1]), _stretched_slopes(bright[1]), strict=True):
             loss = loss + 0.2 * (both * torch.exp(-10 * both)).mean()
 
         reflectance, light, true_reflectance, true_light = (layer.detach() for layer in (*dark, *bright))
@@ -109,14 +109,14 @@ def _stretched_slopes(images: Tensor) -> list[Tensor]:
 
 
 def _slope_loss(found: Tensor, wanted: Tensor) -> Tensor:
-    down, across = map(mse_loss, _stretched_slopes(found), _stretched_slopes(wanted))
+    down, across = map(mse_loss, _stretched_slopes(found), _stretched_slopes(wanted), strict=True)
     return down + across
 
 
 def _decomposition_loss(images: Tensor, reflectance: Tensor, light: Tensor) -> Tensor:
     """The light should be smooth, except where the image has an edge."""
     edges = (slope.clamp_min(0.01) for slope in _stretched_slopes(luma(images)))
-    down, across = map(torch.div, _stretched_slopes(light), edges)
+    down, across = map(torch.div, _stretched_slopes(light), edges, strict=True)
     return l1_loss(reflectance * light, images) + 0.15 * (down.mean() + across.mean())
 
 

@@ -56,8 +56,8 @@ class _Fusion(nn.Module):
 
     def __init__(self, widths: Sequence[int]) -> None:
         super().__init__()
-        self.away = nn.ModuleList(map(_change_of_level, widths, widths[1:]))
-        self.back = nn.ModuleList(map(_change_of_level, widths[1:], widths))
+        self.away = nn.ModuleList(map(_change_of_level, widths[:-1], widths[1:], strict=True))
+        self.back = nn.ModuleList(map(_change_of_level, widths[1:], widths[:-1], strict=True))
 
     def forward(self, features: Tensor, others: Sequence[Tensor]) -> Tensor:
         """`others` holds the features of the other levels, the farthest first."""

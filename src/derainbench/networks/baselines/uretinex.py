@@ -75,7 +75,7 @@ class URetinexNet(nn.Module):
 
         reflectance, light = reflectance.detach(), light.detach()
         adjusted = self.adjust(with_ratio(light, _ratio(light, bright[1].detach())))
-        loss = loss + sum(map(l1_loss, slopes(adjusted), slopes(light)))
+        loss = loss + sum(map(l1_loss, slopes(adjusted), slopes(light), strict=True))
         return loss + square_and_ssim_loss(reflectance * adjusted, target)
 
 

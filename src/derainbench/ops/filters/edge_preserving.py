@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -11,8 +10,6 @@ from torch import Tensor, nn
 
 from derainbench.ops.padding import reflect
 from derainbench.ops.precision import at_least_float32
-
-Values = TypeVar("Values", np.ndarray, Tensor)
 
 
 class _PlaneFilter(nn.Module):
@@ -74,7 +71,9 @@ def jointly_guided(guide: Tensor, planes: Tensor, radius: int, epsilon: float) -
     return _guided(at_least_float32(guide), at_least_float32(planes), epsilon, window_mean).to(planes.dtype)
 
 
-def _guided(guide: Values, plane: Values, epsilon: float, window_mean: Callable[[Values], Values]) -> Values:
+def _guided[Values: (np.ndarray, Tensor)](
+    guide: Values, plane: Values, epsilon: float, window_mean: Callable[[Values], Values]
+) -> Values:
     """He, Sun and Tang's filter. Windows at the border average the pixels inside the image."""
     guide_mean = window_mean(guide)
     variance = window_mean(guide * guide) - guide_mean * guide_mean

@@ -68,13 +68,13 @@ class Claim:
     def outcome(self) -> str:
         return f"trend {self.trend}" if self.trend in (Trend.FOR, Trend.AGAINST) else self.verdict
 
-    def graded(self, grade: Grade) -> "Claim":
+    def graded(self, grade: Grade) -> Claim:
         """Unresolved, until something shows otherwise."""
         has_trend = grade.evidence is Evidence.REDUCED and self.kind is not Kind.COMPARISON
         trend = Trend.NONE if has_trend else None
         return replace(self, verdict=Verdict.UNRESOLVED, evidence=grade.evidence, trend=trend)
 
-    def because(self, reason: str, verdict: Verdict | None = None) -> "Claim":
+    def because(self, reason: str, verdict: Verdict | None = None) -> Claim:
         """The new reason comes before any earlier one."""
         return replace(self, reason="; ".join(filter(None, [reason, self.reason])), verdict=verdict or self.verdict)
 

@@ -22,7 +22,7 @@ class Picture:
     note: str = ""  # if it is not the run's own
 
     @classmethod
-    def of(cls, content: np.ndarray | Path | bytes, note: str = "") -> "Picture":
+    def of(cls, content: np.ndarray | Path | bytes, note: str = "") -> Picture:
         buffer = io.BytesIO()
         with _opened(content) as image:
             image.thumbnail((2000, 2400))
@@ -37,7 +37,7 @@ class Slider:
     after: Picture
 
     @classmethod
-    def of(cls, panel: Panel, images: ScoredImages) -> "Slider":
+    def of(cls, panel: Panel, images: ScoredImages) -> Slider:
         pair = sample_pairs(images.pairs)[0]
         label = f"{panel.label} on {images.title} {pair.name}"
         return cls(label, Picture.of(pair.read()[0]), Picture.of(panel.result(images, pair)))
