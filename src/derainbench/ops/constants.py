@@ -16,7 +16,7 @@ def kept(make: Callable[..., Tensor]) -> Callable[..., Tensor]:
 
     @wraps(make)
     def constant(*arguments: object) -> Tensor:
-        if torch.compiler.is_compiling() or torch.jit.is_tracing():  # What is made there belongs to that graph.
+        if torch.compiler.is_compiling():  # What is made there belongs to that graph.
             return make(*arguments)
         tensor = remembered(*arguments)
         if tensor.is_cuda and torch.cuda.is_current_stream_capturing():

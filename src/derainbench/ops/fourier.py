@@ -7,6 +7,7 @@ from torch import Tensor
 
 from derainbench.ops.padding import on_any_batch
 from derainbench.ops.precision import at_least_float32
+from derainbench.ops.pricing import fft_macs, priced
 
 Axes = tuple[int, int]  # of the rows and the columns
 
@@ -25,15 +26,17 @@ def inverse_real_fft(spectrum: Tensor, size: Sequence[int], axes: Axes = (2, 3))
     cuFFT's result is undefined for such a spectrum, so the CPU's steps are spelled out: a complex transform of the
     columns, and then a real one of the rows, whose first and last frequency lose their imaginary part.
     """
-    if torch.jit.is_tracing():  # For the count of MACs, it is one real 2-D transform.
-        return torch.fft.irfft2(spectrum, s=size, dim=axes)
 
     def inverse(batch: Tensor) -> Tensor:
         rows = torch.fft.ifft(batch, dim=axes[0])
         _make_real(rows, {axes[1]: _own_mirrors(size[1])})
         return torch.fft.irfft(rows, size[1], dim=axes[1])
 
-    return on_any_batch(inverse, spectrum)
+    def macs() -> int:
+        return fft_macs(spectrum.numel() // spectrum.shape[axes[1]] * size[1], size[0] * size[1])
+
+    with priced("fft", macs):
+        return on_any_batch(inverse, spectrum)
 
 
 def _make_real(spectrum: Tensor, bins: dict[int, slice]) -> None:

@@ -8,6 +8,7 @@ from torch import Tensor
 
 from derainbench.ops.constants import kept
 from derainbench.ops.precision import without_autocast
+from derainbench.ops.pricing import priced
 from derainbench.ops.simd.threads import kernel, runs_fused, share
 from derainbench.ops.simd.vectors import LANES, Vector, address, broadcast, inlined, load_some, scratch, store_some
 
@@ -28,7 +29,8 @@ def _either_way(maps: Tensor, inverse: bool) -> Tensor:
     _, height, width, _ = maps.shape
     if height % 4 or width % 4:
         raise ValueError(f"wavelet packets need sides that are multiples of 4, not {height} x {width}")
-    return _as_product(maps, inverse) if torch.compiler.is_compiling() else HaarPackets.apply(maps, inverse)
+    with priced("wavelet", lambda: 2 * maps.numel()):
+        return _as_product(maps, inverse) if torch.compiler.is_compiling() else HaarPackets.apply(maps, inverse)
 
 
 @kept

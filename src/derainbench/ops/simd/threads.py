@@ -97,8 +97,8 @@ def sum_parts(slabs: Tensor) -> Tensor:
 
 
 def runs_fused(*tensors: Tensor) -> bool:
-    """Whether a layer should use its kernel. Its plain PyTorch twin serves GPUs, other precisions and tracing."""
-    if torch.compiler.is_compiling() or torch.jit.is_tracing() or torch.is_autocast_enabled("cpu"):
+    """Whether a layer should use its kernel. Its plain PyTorch twin serves GPUs, other precisions and compilers."""
+    if torch.compiler.is_compiling() or torch.is_autocast_enabled("cpu"):
         return False
     suited = all(t.is_cpu and t.dtype == torch.float32 and type(t) in _ORDINARY for t in tensors)
     return suited and _fusing.get() and tensors[0].numel() > 0
