@@ -23,6 +23,7 @@ from derainbench.datasets.leaks import find_leaks
 from derainbench.datasets.store import open_dataset
 from derainbench.measure.spectrum_swap import swap_spectrum
 from derainbench.methods.library import load_card
+from derainbench.methods.pickles import read_pickled
 from derainbench.methods.tiling import Restorer
 from derainbench.methods.weights import load_method
 from derainbench.metrics.biqi import biqi
@@ -169,7 +170,7 @@ def griddehazenet_key(key):
 
 @pytest.mark.parametrize(("arguments", "score"), [({}, 25.445), ({"signed_input": False}, 12.657)])
 def test_griddehazenets_outdoor_weights_need_a_signed_input(split_of, arguments, score):
-    stored = torch.load(shared("weights/GridDehazeNet/outdoor_haze_best_3_6"), map_location="cpu", weights_only=True)
+    stored = read_pickled(shared("weights/GridDehazeNet/outdoor_haze_best_3_6"))
     tensors = {griddehazenet_key(key): tensor for key, tensor in stored.items()}
     network = derainbench.create("griddehazenet", **arguments)
     network.load_state_dict(tensors | {"attention": tensors["attention"][..., None, None]})

@@ -18,6 +18,7 @@ from derainbench.datasets.splits import Split
 from derainbench.measure.macs import count_macs
 from derainbench.methods.building import build_network
 from derainbench.methods.library import load_card
+from derainbench.methods.pickles import read_pickled
 from derainbench.methods.released_formats import read_tensorflow_data
 from derainbench.methods.tiling import Restorer
 from derainbench.methods.weights import load_method
@@ -227,7 +228,7 @@ def rescan_tensors(theirs):
 
 def test_rescan_with_weights_that_others_trained():
     """Their training scenes may be Rain100L's, so they check the network and fill no cell. They take BGR."""
-    theirs = torch.load(shared("weights/RESCAN/RainLight/latest"), map_location="cpu", weights_only=True)["net"]
+    theirs = read_pickled(shared("weights/RESCAN/RainLight/latest"))["net"]
     network, (degraded, truth) = derainbench.create("rescan"), rain100l()
     like = network.state_dict()
     network.load_state_dict({key: tensor.view_as(like[key]) for key, tensor in rescan_tensors(theirs).items()})

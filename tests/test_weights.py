@@ -25,8 +25,8 @@ def state():
     return derainbench.create("prenet").state_dict()
 
 
-def load_as_prenet(content):
-    torch.save(content, "w.pth")
+def load_as_prenet(content, zipped=True):
+    torch.save(content, "w.pth", _use_new_zipfile_serialization=zipped)
     return load_method(Path("w.pth"), load_card("prenet"))[1].state_dict()
 
 
@@ -136,17 +136,19 @@ class Calls:
     "call",
     [Calls(os.mkdir, "executed"), Calls(exec, "open('executed', 'w')"), Calls(subprocess.call, ["touch", "executed"])],
 )
-def test_a_pickle_that_asks_to_run_code_is_refused(state, call):
+@pytest.mark.parametrize("zipped", [True, False])
+def test_a_pickle_that_asks_to_run_code_is_refused(state, call, zipped):
     with pytest.raises(UserError, match="could run code"):
-        load_as_prenet({"params": state, "hook": call})
+        load_as_prenet({"params": state, "hook": call}, zipped)
     assert not Path("executed").exists()
 
 
-def test_nothing_that_a_pickle_names_is_called_or_imported(state, monkeypatch):
+@pytest.mark.parametrize("zipped", [True, False])
+def test_nothing_that_a_pickle_names_is_called_or_imported(state, monkeypatch, zipped):
     Path("their_code.py").write_text("open('executed', 'w').close()\ndef hook(): open('executed', 'w').close()")
     monkeypatch.syspath_prepend(".")
     hooks = [Calls(__import__("their_code").hook), Calls(np.savetxt, "executed", [1])]
-    torch.save({"params": state, "hooks": hooks}, "w.pth")
+    torch.save({"params": state, "hooks": hooks}, "w.pth", _use_new_zipfile_serialization=zipped)
     del sys.modules["their_code"]
     Path("executed").unlink()
     torch.testing.assert_close(load_method(Path("w.pth"), load_card("prenet"))[1].state_dict(), state)

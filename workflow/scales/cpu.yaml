@@ -20,7 +20,7 @@ skip_training:
   uretinex-net: its authors' weights say more than a minute of training
   vmambair: *large
   derainnet: scoring it takes 20 minutes of one core, which go to its authors' weights
-# Rates and sizes were chosen on Rain800's validation scenes. A card's variants, and DDN, share its changes.
+# Rates and sizes were chosen on validation scenes. A card's variants, and DDN, share its changes.
 overrides:
   freqmamba:
     arguments: &narrow {width: 16, blocks: [1, 1, 1, 1, 1, 1, 1]}

@@ -11,7 +11,7 @@ from typer import Argument, Option
 from derainbench.cli.common import parse_assignments, print_columns
 from derainbench.support.locations import PROJECT
 
-ScaleName = Annotated[str, Option(help="demo, cpu, paper, or the path of a scale file.")]
+ScaleName = Annotated[str, Option(help="demo, cpu, long, paper, or the path of a scale file.")]
 Output = Annotated[Path | None, Option("--output", "-o", help="By default, results/<scale>.")]
 
 

@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from derainbench.methods.building import check_packages, described
 from derainbench.methods.cards import Card
 from derainbench.methods.state_dicts import fitting_entry, tensor_groups
-from derainbench.networks.baselines.deferred import torchvision_deferred
+from derainbench.networks.baselines.deferred import importing_spandrel
 from derainbench.support.errors import UserError
 
 RECOGNISING_METHOD = "spandrel"
@@ -29,7 +29,7 @@ class _Recognised(nn.Module):
 def recognised_network(card: Card, path: Path, content: Any) -> tuple[str, nn.Module]:
     """What was found, in words, and the network. `content` is already read, since spandrel's own reader runs code."""
     check_packages(card)
-    with torchvision_deferred():
+    with importing_spandrel():
         from spandrel import MAIN_REGISTRY, canonicalize_state_dict
         from spandrel_extra_arches import EXTRA_REGISTRY
 

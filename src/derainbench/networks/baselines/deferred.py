@@ -1,6 +1,7 @@
-"""Lets spandrel be imported without torchvision, whose build on PyPI fails to import beside a CPU build of PyTorch.
+"""Lets spandrel be imported without two things that it names for networks which are never run here.
 
-Spandrel names three of its functions, for an inpainting network and a face network that are never run here.
+One is torchvision, whose build on PyPI fails to import beside a CPU build of PyTorch. The other is the decorator
+`torch.jit.script`, which PyTorch no longer has.
 """
 
 import importlib
@@ -9,6 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from types import SimpleNamespace
 from typing import Any
+from unittest.mock import patch
 
 _MODULE = "torchvision.transforms.functional"
 
@@ -32,11 +34,12 @@ class _Deferred:
 
 
 @contextmanager
-def torchvision_deferred() -> Iterator[None]:
+def importing_spandrel() -> Iterator[None]:
     stand_in: Any = SimpleNamespace(**{name: _Deferred(name) for name in ("InterpolationMode", "normalize", "rotate")})
     try:
         sys.modules.setdefault(_MODULE, stand_in)
-        yield
+        with patch("torch.jit.script", lambda function: function, create=True):
+            yield
     finally:
         if sys.modules[_MODULE] is stand_in:
             del sys.modules[_MODULE]

@@ -4,10 +4,10 @@ from typing import Any
 
 from torch import Tensor
 
-from derainbench.networks.baselines.deferred import torchvision_deferred
+from derainbench.networks.baselines.deferred import importing_spandrel
 from derainbench.ops.padding import on_any_batch
 
-with torchvision_deferred():
+with importing_spandrel():
     from spandrel_extra_arches.architectures import MPRNet as mprnet_package
     from spandrel_extra_arches.architectures import Restormer as restormer_package
 
