@@ -19,7 +19,7 @@ method_seeds:
   gsderainnet-patch-32: *three
   gsderainnet-patch-128: *three
 overrides:
-  freqmamba: {recipe: {iterations: [4800, 350]}}
+  freqmamba: {recipe: {iterations: [2600, 200]}}
 further_runs:
   # The headline. It needs a GPU: a CPU would take days.
   freqmamba-longer:
@@ -41,6 +41,6 @@ further_runs:
         augment: mirror
         precision: bfloat16
         validate_every: 2000
-  freqmamba-x4: {of: freqmamba, changes: &fourfold {recipe: {iterations: [19200, 1400]}}}
+  freqmamba-x4: {of: freqmamba, changes: &fourfold {recipe: {iterations: [10400, 800]}}}
   freqmamba-no-fourier-x4: {of: freqmamba-no-fourier, changes: *fourfold}
   freqmamba-no-spatial-mamba-x4: {of: freqmamba-no-spatial-mamba, changes: *fourfold}
