@@ -8,7 +8,7 @@ demo: .venv/installed
 	@echo "Open results/demo/report.html. The tables, figures and CSV files are beside it."
 
 test: .venv/installed
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-slow: .venv/installed
 	$(BIN)/pytest -m slow

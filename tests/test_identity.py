@@ -169,7 +169,7 @@ def test_a_part_renames_only_the_runs_that_use_it(renamed):
     edit("training/validation.py", "_CROP = 256", "_CROP = 128")
     edit("networks/similarity.py", "9e-4", "8e-4")
     assert renamed() == {"mine-best", "prenet", "brn", "fourmer-low-light", "kind", "kind++", "uretinex-net"}
-    edit("training/optimisers.py", "precondition_frequency=10", "precondition_frequency=20")
+    edit("training/soap.py", "_EPSILON = 1e-8", "_EPSILON = 1e-7")
     assert renamed() == OWN
     edit("library/my_blocks.py", "2 * width", "3 * width")
     assert renamed() == OWN

@@ -151,6 +151,15 @@ def test_a_cut_off_16_bit_tiff_is_named(compression, share):
         read_image(Path("a.tif"))
 
 
+def test_a_16_bit_tiff_whose_strip_ends_early_is_named():
+    path = tiff(scene(0, 200, 200) * np.uint16(257), compression="lzw", rowsperstrip=200)
+    with tifffile.TiffFile(path, mode="r+b") as file:
+        counts = file.pages[0].tags["StripByteCounts"]
+        counts.overwrite(counts.value[0] // 2)
+    with pytest.raises(UserError, match=r"a\.tif: part of it is damaged"):
+        read_image(path)
+
+
 @pytest.mark.parametrize("make", [lambda: save("a.png", PIXELS), lambda: tiff(DEEP)])
 def test_the_hosts_limit_on_pixels_holds(make, monkeypatch):
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)

@@ -1,5 +1,7 @@
 """TIFF files: which page is the picture, and its samples where they are deeper than 8 bits."""
 
+import logging
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -36,7 +38,7 @@ def read_samples(page: TiffPage, path: Path) -> Samples:
     if (colours := _COLOUR_CHANNELS.get(page.photometric)) is None or colours > page.samplesperpixel:
         raise UserError(f"{path} has over 8 bits a sample, but is not in RGB, grey or CMYK; save it as RGB")
     planes, _, height, width, _ = page.shaped
-    stored = np.moveaxis(page.asarray(maxworkers=1).reshape(planes, height, width, -1), 0, 2).reshape(height, width, -1)
+    stored = np.moveaxis(_whole(page).reshape(planes, height, width, -1), 0, 2).reshape(height, width, -1)
     mode = _mode(page, colours)
     values = stored[..., : colours + 1] if mode in ("RGBA", "RGBa") else stored[..., :colours]
     if page.sampleformat == SAMPLEFORMAT.UINT and page.bitspersample < 32:
@@ -48,6 +50,24 @@ def read_samples(page: TiffPage, path: Path) -> Samples:
     if colours == 1:
         values = np.dstack([values[..., :1], values[..., :1], values])
     return Samples(upright(values, page.tags.valueof("Orientation")), white, mode)
+
+
+def _whole(page: TiffPage) -> np.ndarray:
+    """tifffile fills up a short strip with black, and only logs that."""
+    if max(np.add(page.dataoffsets, page.databytecounts), default=0) > page.parent.filehandle.size:
+        raise ValueError("it is cut short")
+    logger, thread = logging.getLogger("tifffile"), threading.get_ident()
+
+    def refuse_errors(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.ERROR and record.thread == thread:
+            raise ValueError("part of it is damaged")
+        return True
+
+    logger.addFilter(refuse_errors)
+    try:
+        return page.asarray(maxworkers=1)
+    finally:
+        logger.removeFilter(refuse_errors)
 
 
 def _mode(page: TiffPage, colours: int) -> Mode:

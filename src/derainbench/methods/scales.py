@@ -36,9 +36,12 @@ class Scale(Schema):
 
     @property
     def runs(self) -> dict[str, FurtherRun]:
-        """The further runs, with those that `longer` stands for."""
-        longer = {f"{of}-longer": FurtherRun(of=of, changes=c, joins_tables=True) for of, c in self.longer.items()}
-        return longer | self.further_runs
+        """The further runs, with those that `longer` adds or changes."""
+        runs = dict(self.further_runs)
+        for of, changes in self.longer.items():
+            run = runs.get(f"{of}-longer") or FurtherRun(of=of, joins_tables=True)
+            runs[f"{of}-longer"] = run.model_copy(update={"changes": merged(run.changes, changes)})
+        return runs
 
     def card(self, library: CardLibrary, name: str, changes: Mapping[str, Any] | None = None) -> Card:
         """`changes` come last, so they outrank the scale."""
