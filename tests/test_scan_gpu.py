@@ -20,8 +20,6 @@ from derainbench.scan.stacked import stacked_scan
 from derainbench.support.errors import UserError
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
-if DEVICE == "cpu":
-    os.environ["TRITON_INTERPRET"] = "1"
 
 
 @pytest.fixture

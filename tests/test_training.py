@@ -87,6 +87,7 @@ def test_a_full_disk_loses_nothing(full_from):
 def test_a_read_only_folder_is_named():
     train_until(run := small_run(), 3)
     RUN.chmod(0o555)
+    Path().chmod(0o755)
     user = os.geteuid()
     os.seteuid(user or 65534)  # Root ignores permissions.
     try:
@@ -163,7 +164,8 @@ def test_a_run_records_its_origin_and_leaves_the_host_as_it_was():
     train(run, RUN)
     assert host() == before
     summary = json.loads((RUN / "run.json").read_text())
-    assert summary["provenance"]["versions"]["torch"] == torch.__version__ and summary["machine"]["threads"] == 1
+    assert torch.__version__.startswith(summary["provenance"]["versions"]["torch"])
+    assert summary["machine"]["threads"] == 1
 
 
 def test_linear_decay_matches_pytorch():

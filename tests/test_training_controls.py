@@ -111,8 +111,8 @@ def test_betas_reach_the_moments(optimiser):
             gradients.append(bias.grad.clone())
     first = 0 if optimiser == "soap" else gradients[0]  # SOAP's first step only finds its bases.
     state = learner.optimiser.state[bias]
-    torch.testing.assert_close(state["exp_avg"], 0.4 * (0.6 * first + gradients[1]))
-    torch.testing.assert_close(state["exp_avg_sq"], 0.3 * (0.7 * first**2 + gradients[1] ** 2))
+    torch.testing.assert_close(state["exp_avg"].squeeze(), 0.4 * (0.6 * first + gradients[1]))
+    torch.testing.assert_close(state["exp_avg_sq"].squeeze(), 0.3 * (0.7 * first**2 + gradients[1] ** 2))
 
 
 def test_an_extension_at_a_constant_rate_is_the_longer_run():

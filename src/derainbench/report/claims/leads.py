@@ -60,7 +60,7 @@ def _challenges(papers: Cell, column: list[Cell]) -> Iterator[Claim]:
     """The paired test of each method that has joined the table, against the paper's."""
     listed = {*papers.table.methods, *(paper.facts.method for paper in shipped_papers().values())}
     for own in column:
-        if not {own.method, own.longer_run_of} & listed and not own.sees_truth:
+        if not {own.method, own.longer_run_of or own.method} & listed and not own.sees_truth:
             yield _judged(
                 Kind.COMPARISON, f"{own.row} beats {papers.row} (not a claim of the paper)", None, own, papers
             )
