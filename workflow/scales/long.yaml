@@ -21,16 +21,16 @@ method_seeds:
 overrides:
   freqmamba: {recipe: {iterations: [2600, 200]}}
 further_runs:
-  # The headline. It needs a GPU: a CPU would take days.
+  # The headline.
   freqmamba-longer:
     trained_on: raintrainl
     changes:
       arguments: {width: 32, blocks: [3, 2, 2, 1, 2, 2, 3]}
       recipe:
         loss: {l1: 0, amplitude: 0, phase: 0, rmse: 1}
-        iterations: [20000, 3000]
-        patch: [128, 320]
-        batch: [8, 2]
+        iterations: [24000, 2000]
+        patch: [64, 256]
+        batch: [4, 1]
         optimiser: soap
         learning_rate: 1.5e-3
         weight_decay: 0.01
@@ -39,7 +39,6 @@ further_runs:
         warm_up: 0.02
         clip_norm: 0.1
         augment: mirror
-        precision: bfloat16
         validate_every: 2000
   freqmamba-x4: {of: freqmamba, changes: &fourfold {recipe: {iterations: [10400, 800]}}}
   freqmamba-no-fourier-x4: {of: freqmamba-no-fourier, changes: *fourfold}

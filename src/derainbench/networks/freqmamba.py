@@ -26,8 +26,6 @@ _QUIET = 0.1
 class FreqMamba(UNet):
     """The four switches are the ablations of the paper's Table 2."""
 
-    repeated_blocks = ("FreqSSMBlock",)
-
     def __init__(
         self,
         width: int = 48,

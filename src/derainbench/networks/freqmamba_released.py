@@ -24,8 +24,6 @@ from derainbench.scan import ScanProblem, selective_scan
 class ReleasedFreqMamba(UNet):
     """The last entry of `blocks` includes the four refinement blocks."""
 
-    repeated_blocks = ("_Block",)
-
     def __init__(
         self,
         width: int = 24,

@@ -10,8 +10,6 @@ from derainbench.ops.layers.residual_chain import residual_chain, runs_as_chain
 
 
 class GSDerainNet(nn.Module):
-    repeated_blocks = ()
-
     def __init__(self, filter: str = "gs", sigma: float = 10, s: float = 32, width: int = 16, depth: int = 26) -> None:
         super().__init__()
         if depth < 2 or depth % 2 or width < 1:

@@ -24,7 +24,6 @@ from derainbench.support.parallel import usable_cores
 from derainbench.training.loading import temporary_pairs
 from derainbench.training.prefetching import prefetched
 from derainbench.training.progress import pixels_done
-from derainbench.training.replaying import PLAIN_CALLS
 from derainbench.training.steps import Learner
 
 _START_UP_SECONDS = 3
@@ -74,9 +73,8 @@ def _seconds(job: Training | Evaluation, rates: dict[str, float], device: torch.
     return _START_UP_SECONDS + pixels * rates[key]
 
 
-def _warm_seconds(work: Callable[[], object], first_calls: int = 1) -> float:
-    for _ in range(first_calls):
-        work()
+def _warm_seconds(work: Callable[[], object]) -> float:
+    work()
     return median_seconds(work, 0.3)
 
 
@@ -91,8 +89,7 @@ def training_rate(card: Card, recipe: Recipe, split: Split, device: torch.device
     epoch = sum(length * size for length, _, size in recipe.stages) // (2 * len(split.pairs))
     with temporary_pairs(split, _PROBE_PAIRS) as pairs, prefetched(learner.sampler(pairs), device) as sampler:
         iterations = itertools.count(epoch * len(pairs.sizes) // batch)
-        first_calls = 1 + PLAIN_CALLS if device.type == "cuda" else 1
-        return _warm_seconds(lambda: learner.step(next(iterations), sampler), first_calls) / (batch * patch**2)
+        return _warm_seconds(lambda: learner.step(next(iterations), sampler)) / (batch * patch**2)
 
 
 def _scoring_rate(card: Card | None, device: torch.device) -> float:

@@ -25,7 +25,6 @@ from derainbench.training.host import borrowed_threads_and_generators, deferred_
 from derainbench.training.keeping import Weights
 from derainbench.training.loading import pairs_of
 from derainbench.training.prefetching import prefetched
-from derainbench.training.replaying import compile_for_long_run
 from derainbench.training.runs import Run
 from derainbench.training.starts import Start
 from derainbench.training.state import TrainingState
@@ -117,7 +116,6 @@ def _extended_state(run: Run, start: Start, device: torch.device) -> TrainingSta
 def _advance(run: Run, state: TrainingState, folder: RunFolder, checkpoint_seconds: float, board: Board | None) -> None:
     progress, record = state.progress, run.record()
     pairs = pairs_of(run, state.learner.device)
-    compile_for_long_run(state.learner.network, run.recipe, state.learner.device)
 
     def save() -> float:
         tensors, rest = state.checkpoint()

@@ -18,7 +18,7 @@ from derainbench.training.starts import Start, extension_of, initial_weights
 
 # Above the machine's own count, so that a run from a larger one can go on here.
 MAX_THREADS = max(256, os.cpu_count() or 1)
-_NOT_MATHEMATICS = (*VERSIONED_BY_HAND, "datasets", "methods", "training.replaying")
+_NOT_MATHEMATICS = (*VERSIONED_BY_HAND, "datasets", "methods")
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """SOAP (Vyas and others, 2024): Adam in the eigenbases of each axis's gradient statistics.
 
-Tensors of one shape are updated as one stack. A loop over a deep network's tensors takes longer than its whole
-step on a GPU. `tests/test_soap.py` compares the result with that of pytorch-optimizer.
+Tensors of one shape are updated as one stack. A loop over a deep network's hundreds of tensors would mostly wait
+for Python. `tests/test_soap.py` compares the result with that of pytorch-optimizer.
 """
 
 import math
@@ -54,8 +54,7 @@ class Soap(torch.optim.Optimizer):
 def _first_state(gradients: Tensor, decay: float) -> dict[str, Any]:
     sides = gradients.shape[1:] if gradients.dim() > 2 else ()
     statistics = [gradients.new_zeros(len(gradients), side, side) for side in sides]
-    # A gradient that is not finite is reported after the step, so it must not raise an error here.
-    _add_statistics(statistics, gradients.nan_to_num(0, 0, 0), decay)
+    _add_statistics(statistics, gradients, decay)
     # In float32 the solver may fail to converge, since these matrices are far from full rank.
     bases = [torch.linalg.eigh(matrix.double()).eigenvectors.flip(2).to(matrix.dtype) for matrix in statistics]
     moments = {name: torch.zeros_like(gradients) for name in ("exp_avg", "exp_avg_sq")}
