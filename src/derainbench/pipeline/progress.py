@@ -37,6 +37,8 @@ class Progress(logging.Filter):
             self._announce(fields["job_id"], "")
         elif event == LogEvent.JOB_ERROR:
             self._announce(fields["jobid"], "FAILED: ")
+            if fields["log"]:  # A cluster's job gives its cause there, and not in this terminal.
+                print(f"  {fields['rule_msg'] or ''}", *fields["log"], sep="\n  ", file=sys.stderr)
         else:
             return event not in _SILENT and not _is_chatter(record)
         return False
