@@ -1,4 +1,5 @@
 import os
+import sys
 
 import pytest
 import torch
@@ -23,6 +24,18 @@ def own_cache_and_data(tmp_path_factory):
 def fresh_start(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     torch.set_num_threads(1)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def users_modules_forgotten(tmp_path_factory):
+    """Two files of tests may each write a module of one name, and workers take files in any order."""
+    paths = list(sys.path)
+    yield
+    sys.path[:] = paths
+    for name, module in list(sys.modules.items()):
+        spec = getattr(module, "__dict__", {}).get("__spec__")
+        if spec and (spec.origin or "").startswith(str(tmp_path_factory.getbasetemp())):
+            del sys.modules[name]
 
 
 @pytest.fixture
