@@ -4,6 +4,7 @@ import sys
 
 import pytest
 import torch
+from processes import run
 
 from derainbench.bench.contest import Contest, _watched, hold
 from derainbench.bench.names import Benchmark
@@ -25,6 +26,18 @@ def test_the_runtimes_agree_to_float32s_rounding(cli):
     for result in json.loads(cli("bench", "gsderainnet", "--quick", "--json"))["results"]:
         assert {"OpenVINO", "ONNX Runtime"} < {side["name"] for side in result["sides"]}
     assert not [name for name in sys.modules if name.startswith("openvino_telemetry.")]
+
+
+def test_signals_still_arrive_once_openvinos_models_are_gone():
+    program = """
+import signal, torch
+from derainbench.bench.runtimes import _openvino
+first, second = (_openvino(torch.nn.ReLU(), (torch.ones(1),)) for _ in range(2))
+del first, second
+signal.signal(signal.SIGINT, lambda *_: print("arrived"))
+signal.raise_signal(signal.SIGINT)
+"""
+    assert "arrived" in run(sys.executable, "-c", program)
 
 
 def test_telemetry_is_off_before_a_runtime_is_imported(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ import os
 import sys
 import warnings
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 
 import torch
 from torch import Tensor, nn
@@ -23,6 +23,12 @@ def _as_onnx(network: nn.Module, inputs: tuple[Tensor, ...]) -> bytes:
     return file.getvalue()
 
 
+@cache
+def _only[Core](make: Callable[[], Core]) -> Core:
+    """Each core replaces the signal stack. Once two are freed in the wrong order, any signal crashes the process."""
+    return make()
+
+
 def _openvino(network: nn.Module, inputs: tuple[Tensor, ...]) -> Forward:
     # Importing OpenVINO reports to Google Analytics, unless this package seems to be absent.
     sys.modules["openvino_telemetry"] = None  # type: ignore[assignment]
@@ -30,7 +36,7 @@ def _openvino(network: nn.Module, inputs: tuple[Tensor, ...]) -> Forward:
 
     # Left alone, it computes in bfloat16 where the processor has that.
     settings = {"INFERENCE_PRECISION_HINT": "f32", "INFERENCE_NUM_THREADS": torch.get_num_threads()}
-    core = openvino.Core()
+    core = _only(openvino.Core)
     model = core.compile_model(core.read_model(_as_onnx(network, inputs)), "CPU", settings)
     return lambda *tensors: torch.from_numpy(model([tensor.numpy() for tensor in tensors], share_outputs=True)[0])
 
