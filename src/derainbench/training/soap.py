@@ -54,7 +54,8 @@ class Soap(torch.optim.Optimizer):
 def _first_state(gradients: Tensor, decay: float) -> dict[str, Any]:
     sides = gradients.shape[1:] if gradients.dim() > 2 else ()
     statistics = [gradients.new_zeros(len(gradients), side, side) for side in sides]
-    _add_statistics(statistics, gradients, decay)
+    # A gradient that is not finite is reported after the step, so it must not raise an error here.
+    _add_statistics(statistics, gradients.nan_to_num(0, 0, 0), decay)
     # In float32 the solver may fail to converge, since these matrices are far from full rank.
     bases = [torch.linalg.eigh(matrix.double()).eigenvectors.flip(2).to(matrix.dtype) for matrix in statistics]
     moments = {name: torch.zeros_like(gradients) for name in ("exp_avg", "exp_avg_sq")}

@@ -37,28 +37,33 @@ class Learner:
         return PatchSampler(pairs, self.seed, self.recipe.augment, base_filter_of(self.network), self.device)
 
     def step(self, iteration: int, sampler: Sampler) -> float:
-        """One update. Returns the loss; leaves the weights alone if it or its gradient is not finite."""
+        """One update. Returns the loss. After `NotFinite`, the weights are spoiled."""
         step = step_at(self.recipe, iteration)
         inputs, target = sampler.batch(step.first_sample, step.batch, step.patch)
         # Seeded afresh, so that a network with dropout resumes exactly too.
         self._seed_generators((self.seed * 1_000_003 + iteration + 1) % 2**32)
         if not self.network.training:
             self.network.train()
-        self.optimiser.zero_grad()
-        losses = self._backward([*inputs, target])
-        parameters = self.optimiser.param_groups[0]["params"]
-        norm = nn.utils.get_total_norm([p.grad for p in parameters if p.grad is not None])
-        *shares, length = torch.stack([*losses, norm]).tolist()  # the step's only wait for the device
+        measures = self._gradients([*inputs, target])
+        self.optimiser.param_groups[0]["lr"] = step.learning_rate
+        self.optimiser.step()
+        # The step's only wait for the device. It comes last, so that the update is queued while the device is busy.
+        *shares, length = measures.tolist()
         loss = sum(shares)
         if not (math.isfinite(loss) and math.isfinite(length)):
             raise NotFinite(
                 f"the {'gradient' if math.isfinite(loss) else 'loss'} is not finite at iteration {iteration + 1}"
             )
+        return loss
+
+    def _gradients(self, batch: list[Tensor]) -> Tensor:
+        """Sets and clips them. Returns each micro-batch's share of the loss, and then the gradient's length."""
+        self.optimiser.zero_grad()
+        losses, parameters = self._backward(batch), self.optimiser.param_groups[0]["params"]
+        norm = nn.utils.get_total_norm([p.grad for p in parameters if p.grad is not None])
         if self.recipe.clip_norm is not None:
             nn.utils.clip_grads_with_norm_(parameters, self.recipe.clip_norm, norm)
-        self.optimiser.param_groups[0]["lr"] = step.learning_rate
-        self.optimiser.step()
-        return loss
+        return torch.stack([*losses, norm])
 
     def _backward(self, batch: list[Tensor]) -> list[Tensor]:
         """Adds up the gradients of the micro-batches, each by its share of the patches."""
