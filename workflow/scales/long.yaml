@@ -21,16 +21,16 @@ method_seeds:
 overrides:
   freqmamba: {recipe: {iterations: [2600, 200]}}
 further_runs:
-  # The headline.
+  # The headline, and the same network for heavy rain and for low light.
   freqmamba-longer:
     trained_on: raintrainl
     changes:
-      arguments: {width: 32, blocks: [3, 2, 2, 1, 2, 2, 3]}
-      recipe:
+      arguments: &deep {width: 32, blocks: [4, 3, 2, 1, 2, 3, 4]}
+      recipe: &tuned
         loss: {l1: 0, amplitude: 0, phase: 0, rmse: 1}
-        iterations: [24000, 2000]
-        patch: [64, 256]
-        batch: [4, 1]
+        iterations: [15000, 3000]
+        patch: [128, 320]
+        batch: [8, 2]
         optimiser: soap
         learning_rate: 1.5e-3
         weight_decay: 0.01
@@ -39,7 +39,24 @@ further_runs:
         warm_up: 0.02
         clip_norm: 0.1
         augment: mirror
-        validate_every: 2000
+        precision: bfloat16
+        validate_every: 1000
+  freqmamba-heavy-rain:
+    of: freqmamba
+    title: FreqMamba, longer run on heavy rain
+    trained_on: [raintrainh, rain200h-part]
+    joins_tables: true
+    changes: {arguments: *deep, recipe: {<<: *tuned, iterations: [3500, 700]}}
+  freqmamba-low-light: &low_light
+    of: freqmamba
+    title: FreqMamba, longer run
+    task: dark
+    trained_on: lol-v1
+    joins_tables: true
+    changes:
+      arguments: *deep
+      recipe: {<<: *tuned, iterations: [2000, 2000], learning_rate: 1e-3, augment: flips-and-turns}
+  freqmamba-low-light-with-leak: {<<: *low_light, title: "FreqMamba, longer run on the paper's split", keep_leaks: true}
   freqmamba-x4: {of: freqmamba, changes: &fourfold {recipe: {iterations: [10400, 800]}}}
   freqmamba-no-fourier-x4: {of: freqmamba-no-fourier, changes: *fourfold}
   freqmamba-no-spatial-mamba-x4: {of: freqmamba-no-spatial-mamba, changes: *fourfold}
