@@ -1,4 +1,4 @@
-"""Writes the training pairs of the default model, from the leak-free training part of Rain800.
+"""Writes the training pairs of the default model. It takes no test scene, and no source's validation scene.
 
 python scripts/everyday_mix.py FOLDER
 derainbench data import everyday-mix FOLDER --split train --no-track
@@ -6,19 +6,64 @@ derainbench train everyday --data everyday-mix --threads 1
 """
 
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
 
+from derainbench.datasets.leaks import every_test_set
 from derainbench.datasets.pairs import Pair
 from derainbench.datasets.selection import select
 from derainbench.datasets.store import open_dataset
 from derainbench.images import write_image
 from derainbench.support.parallel import map_images
 
-SIDE = 256
-SYNTHETIC_COPIES = 4
+SIDE, COUNT = 192, 24_000
+SOURCES = ("raintrainl", "rain200h-part", "rain800", "rain12600-part")
+# The shares of a source's own pairs, of its rain moved to any scene, of this script's streaks, and of no rain.
+SHARES = {
+    ("own", "raintrainl"): 0.07,
+    ("own", "rain200h-part"): 0.07,
+    ("own", "rain800"): 0.17,
+    ("own", "rain12600-part"): 0.05,
+    ("moved", "raintrainl"): 0.15,
+    ("moved", "rain200h-part"): 0.14,
+    ("streaks", ""): 0.20,
+    ("none", ""): 0.15,
+}
+PHOTOGRAPHED = {"own": 0.1, "moved": 0.25, "streaks": 0.8, "none": 0.4}  # the chance of a camera's effects
+
+
+@dataclass(frozen=True)
+class Sources:
+    pairs: dict[str, tuple[Pair, ...]]  # by set
+    scenes: list[Pair]  # one for each clean image
+
+
+def read_sources() -> Sources:
+    splits = [open_dataset(name).split("train") for name in SOURCES]
+    chosen = {split.dataset: select(split, every_test_set(split)) for split in splits}
+    # Rain200H-part has RainTrainL's scenes.
+    distinct = [selection for name, selection in chosen.items() if name != "rain200h-part"]
+    scenes = {(each.split.dataset, each.split.scenes[pair.name]): pair for each in distinct for pair in each.training}
+    return Sources({name: selection.training for name, selection in chosen.items()}, list(scenes.values()))
+
+
+def cut(pair: Pair, random: np.random.Generator) -> np.ndarray:
+    """The rainy and the clean image, from 0 to 1."""
+    both = np.stack(pair.read_both())
+    both = np.pad(both, [(0, 0), *((0, max(0, SIDE - side)) for side in both.shape[1:3]), (0, 0)], mode="reflect")
+    top, left = (random.integers(side - SIDE + 1) for side in both.shape[1:3])
+    return both[:, top : top + SIDE, left : left + SIDE, :][:, :, :: random.choice([-1, 1])] / np.float32(255)
+
+
+def any_scene(sources: Sources, random: np.random.Generator) -> np.ndarray:
+    """Turned, since a scene's own thin bright lines are what a model mistakes for rain, and most of them lie flat."""
+    clean = np.rot90(cut(sources.scenes[random.integers(len(sources.scenes))], random)[1], random.integers(4))
+    if random.random() < 0.3:
+        clean = clean[..., random.permutation(3)] ** log_uniform(random, 0.7, 1.6)
+    return clean
 
 
 def log_uniform(random: np.random.Generator, low: float, high: float) -> float:
@@ -38,32 +83,64 @@ def streak_layer(shape: tuple[int, int], angle: float, random: np.random.Generat
     return brightness * cv2.filter2D(drops.astype(np.float32), -1, streak, borderType=cv2.BORDER_CONSTANT)
 
 
-def with_rain(clean: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    angle = random.uniform(-0.6, 0.6)
+def with_streaks(clean: np.ndarray, random: np.random.Generator) -> np.ndarray:
+    angle = random.uniform(-0.6, 0.6) * random.choice([0.3, 1])
     layers = [
         streak_layer(clean.shape[:2], angle + random.normal(0, 0.03), random) for _ in range(random.integers(1, 4))
     ]
-    rain, image = np.minimum(np.sum(layers, axis=0), 1)[..., None], clean / 255
-    wet = image + rain * (1 - image * random.uniform(0, 1))  # from added light to a screen blend
-    return np.rint(255 * wet.clip(0, 1)).astype(np.uint8)
+    rain = np.minimum(np.sum(layers, axis=0), 1)[..., None]
+    return clean + rain * (1 - clean * random.uniform(0, 1))  # from added light to a screen blend
 
 
-def through_jpeg(pixels: np.ndarray, quality: int) -> np.ndarray:
-    return cv2.imdecode(cv2.imencode(".jpg", pixels, [cv2.IMWRITE_JPEG_QUALITY, quality])[1], cv2.IMREAD_COLOR)
+def photographed(rainy: np.ndarray, clean: np.ndarray, random: np.random.Generator) -> list[np.ndarray]:
+    """Mist goes with the rain, and only with it. Blur, scale and JPEG act on both images, so the model keeps them."""
+    if random.random() < 0.4:
+        mist = min(0.3, random.uniform(1, 4) * np.abs(rainy - clean).mean())
+        rainy = rainy + mist * (random.uniform(0.6, 0.95) - rainy)
+    images = [rainy, clean]
+    if random.random() < 0.4:
+        sigma = random.uniform(0.3, 1.0)
+        images = [cv2.GaussianBlur(image, (0, 0), sigma) for image in images]
+    if random.random() < 0.5:
+        side = round(SIDE * log_uniform(random, 0.7, 2.5))
+        how = cv2.INTER_CUBIC if side > SIDE else cv2.INTER_AREA
+        images = [cv2.resize(image, (side, side), interpolation=how)[:SIDE, :SIDE] for image in images]
+    if random.random() < 0.7:
+        quality = int(random.integers(55, 96))
+        images = [through_jpeg(image, quality) for image in images]
+    return images
 
 
-def write_pairs(folder: Path, number: int, pair: Pair) -> None:
-    random, (rainy, clean) = np.random.default_rng(number), pair.read_both()
-    top, left = (random.integers(max(0, side - SIDE) + 1) for side in clean.shape[:2])
-    rainy, clean = (np.ascontiguousarray(image[top : top + SIDE, left : left + SIDE]) for image in (rainy, clean))
-    synthetic = [with_rain(clean, random) for _ in range(SYNTHETIC_COPIES)]
-    synthetic[0] = through_jpeg(synthetic[0], int(random.integers(75, 96)))
-    write_image(folder / "target" / f"{number}.png", clean)
-    for copy, pixels in enumerate([rainy, clean, *synthetic]):
-        write_image(folder / "input" / f"{number}_{copy}.png", pixels)
+def through_jpeg(image: np.ndarray, quality: int) -> np.ndarray:
+    encoded = cv2.imencode(".jpg", to_bytes(image[..., ::-1]), [cv2.IMWRITE_JPEG_QUALITY, quality])[1]
+    return cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB) / 255
+
+
+def to_bytes(image: np.ndarray) -> np.ndarray:
+    return np.rint(255 * image.clip(0, 1)).astype(np.uint8, order="C")
+
+
+def mixed_pair(sources: Sources, number: int) -> list[np.ndarray]:
+    random = np.random.default_rng(number)
+    kind, source = list(SHARES)[random.choice(len(SHARES), p=list(SHARES.values()))]
+    rainy = clean = any_scene(sources, random)
+    if kind == "streaks":
+        rainy = with_streaks(clean, random)
+    elif source:
+        rainy, behind = cut(sources.pairs[source][random.integers(len(sources.pairs[source]))], random)
+        # These sets add grey rain, so the channel that was clipped least shows it best.
+        rainy, clean = (rainy, behind) if kind == "own" else (clean + (rainy - behind).max(2, keepdims=True), clean)
+    images = [np.ascontiguousarray(image.clip(0, 1), np.float32) for image in (rainy, clean)]
+    if random.random() < PHOTOGRAPHED[kind]:
+        images = photographed(*images, random)
+    return [to_bytes(image) for image in images]
+
+
+def write_pair(folder: Path, sources: Sources, number: int) -> None:
+    for role, pixels in zip(("input", "target"), mixed_pair(sources, number), strict=True):
+        write_image(folder / role / f"{number}.png", pixels)
 
 
 if __name__ == "__main__":
-    chosen = select(open_dataset("rain800").split("train"))
-    one_per_scene = list({chosen.split.scenes[pair.name]: pair for pair in chosen.training}.values())
-    map_images(lambda item: write_pairs(Path(sys.argv[1]), *item), list(enumerate(one_per_scene)), "writing")
+    found = read_sources()
+    map_images(lambda number: write_pair(Path(sys.argv[1]), found, number), list(range(COUNT)), "writing")

@@ -20,6 +20,7 @@ method_seeds:
   gsderainnet-patch-128: *three
 overrides:
   freqmamba: {recipe: {iterations: [2600, 200]}}
+  gsderainnet: {recipe: {iterations: 2000}}
 further_runs:
   # The headline, and the same network for heavy rain and for low light.
   freqmamba-longer:

@@ -48,17 +48,17 @@ class UNet(nn.Module):
         skips = []
         for level in range(3):
             skips.append(features)
-            features = self.after_downsampling(_pixel_unshuffle(self.down[level](features)), padded, level)
+            features = self.after_downsampling(pixel_unshuffle(self.down[level](features)), padded, level)
             features = self.stages[level + 1](features)
         for level in range(3):
-            features = torch.cat([_pixel_shuffle(self.up[level](features)), skips.pop()], dim=3)
+            features = torch.cat([pixel_shuffle(self.up[level](features)), skips.pop()], dim=3)
             features = self.stages[level + 4](self.merge[level](features))
         return images + self.head(features).permute(0, 3, 1, 2)[..., : images.shape[2], : images.shape[3]]
 
 
-def _pixel_unshuffle(maps: Tensor) -> Tensor:
+def pixel_unshuffle(maps: Tensor) -> Tensor:
     return maps.unflatten(2, (-1, 2)).unflatten(1, (-1, 2)).transpose(2, 3).flatten(3)
 
 
-def _pixel_shuffle(maps: Tensor) -> Tensor:
+def pixel_shuffle(maps: Tensor) -> Tensor:
     return maps.unflatten(3, (2, 2, -1)).transpose(2, 3).flatten(3, 4).flatten(1, 2)

@@ -19,6 +19,7 @@ _REPLAYABLE = {
     "derainbench.networks.freqmamba.FreqMamba": "FreqSSMBlock",
     "derainbench.networks.freqmamba_released.ReleasedFreqMamba": "_Block",
     "derainbench.networks.gsderainnet.GSDerainNet": None,
+    "derainbench.networks.photo_unet.PhotoUNet": None,
 }
 
 
