@@ -7,6 +7,7 @@ derainbench train everyday --data everyday-mix --threads 1
 
 import sys
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -19,17 +20,17 @@ from derainbench.datasets.store import open_dataset
 from derainbench.images import write_image
 from derainbench.support.parallel import map_images
 
-SIDE, COUNT = 192, 24_000
+SIDE, COUNT = 192, 16_000
 SOURCES = ("raintrainl", "rain200h-part", "rain800", "rain12600-part")
 # The shares of a source's own pairs, of its rain moved to any scene, of this script's streaks, and of no rain.
 SHARES = {
     ("own", "raintrainl"): 0.07,
     ("own", "rain200h-part"): 0.07,
-    ("own", "rain800"): 0.17,
-    ("own", "rain12600-part"): 0.05,
+    ("own", "rain800"): 0.16,
+    ("own", "rain12600-part"): 0.04,
     ("moved", "raintrainl"): 0.15,
     ("moved", "rain200h-part"): 0.14,
-    ("streaks", ""): 0.20,
+    ("streaks", ""): 0.22,
     ("none", ""): 0.15,
 }
 PHOTOGRAPHED = {"own": 0.1, "moved": 0.25, "streaks": 0.8, "none": 0.4}  # the chance of a camera's effects
@@ -50,10 +51,15 @@ def read_sources() -> Sources:
     return Sources({name: selection.training for name, selection in chosen.items()}, list(scenes.values()))
 
 
+@cache
+def decoded(pair: Pair) -> np.ndarray:
+    both = np.stack(pair.read_both())
+    return np.pad(both, [(0, 0), *((0, max(0, SIDE - side)) for side in both.shape[1:3]), (0, 0)], mode="reflect")
+
+
 def cut(pair: Pair, random: np.random.Generator) -> np.ndarray:
     """The rainy and the clean image, from 0 to 1."""
-    both = np.stack(pair.read_both())
-    both = np.pad(both, [(0, 0), *((0, max(0, SIDE - side)) for side in both.shape[1:3]), (0, 0)], mode="reflect")
+    both = decoded(pair)
     top, left = (random.integers(side - SIDE + 1) for side in both.shape[1:3])
     return both[:, top : top + SIDE, left : left + SIDE, :][:, :, :: random.choice([-1, 1])] / np.float32(255)
 
@@ -63,6 +69,8 @@ def any_scene(sources: Sources, random: np.random.Generator) -> np.ndarray:
     clean = np.rot90(cut(sources.scenes[random.integers(len(sources.scenes))], random)[1], random.integers(4))
     if random.random() < 0.3:
         clean = clean[..., random.permutation(3)] ** log_uniform(random, 0.7, 1.6)
+    if random.random() < 0.25:  # A dull day, which the model must leave as it is.
+        clean = clean + random.uniform(0.1, 0.6) * (random.uniform(0.2, 0.8) - clean)
     return clean
 
 
@@ -72,13 +80,15 @@ def log_uniform(random: np.random.Generator, low: float, high: float) -> float:
 
 def streak_layer(shape: tuple[int, int], angle: float, random: np.random.Generator) -> np.ndarray:
     """Drops at one distance, smeared along their fall."""
-    length, thickness = log_uniform(random, 10, 70), log_uniform(random, 0.35, 1.6)
+    length, thickness = log_uniform(random, 8, 110), log_uniform(random, 0.35, 1.6)
     reach = int(length / 2 + 3 * thickness)
     y, x = np.mgrid[-reach : reach + 1, -reach : reach + 1]
     along, across = x * np.sin(angle) + y * np.cos(angle), x * np.cos(angle) - y * np.sin(angle)
     streak = np.exp(-((across / thickness) ** 2) / 2 - np.abs(2 * along / length) ** random.uniform(2, 6))
     streak *= 1 + random.uniform(0, 0.4) * np.sin(along * random.uniform(0.2, 1.2))  # A drop oscillates as it falls.
     coverage, brightness = log_uniform(random, 0.02, 0.35), log_uniform(random, 0.12, 0.9)
+    if random.random() < 0.4:  # far rain, which is dense and faint
+        coverage, brightness = log_uniform(random, 0.3, 2), log_uniform(random, 0.04, 0.2)
     drops = (random.random(shape) < coverage / streak.sum() / (1 + 2 * brightness)) * random.uniform(0.2, 1, shape)
     return brightness * cv2.filter2D(drops.astype(np.float32), -1, streak, borderType=cv2.BORDER_CONSTANT)
 

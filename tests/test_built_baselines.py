@@ -64,7 +64,7 @@ def test_the_fingerprint_is_the_authors(name, monkeypatch):
     pixels = read_image(shared("data/Rain100L/rainy/rain-001.png"))
     image = to_tensor(pixels[:32, : 64 if name == "freqmamba-released" else 48])
     # The U-Net numbers the channels of a shuffle in another order than PyTorch, which the fill would notice.
-    for ours, theirs in (("_pixel_shuffle", nn.PixelShuffle(2)), ("_pixel_unshuffle", nn.PixelUnshuffle(2))):
+    for ours, theirs in (("pixel_shuffle", nn.PixelShuffle(2)), ("pixel_unshuffle", nn.PixelUnshuffle(2))):
         monkeypatch.setattr(unet, ours, lambda maps, f=theirs: f(maps.movedim(3, 1)).movedim(1, 3).contiguous())
     network = filled(derainbench.create(name))
     if name == "ir-sde":
