@@ -8,7 +8,7 @@ status: Train it here. No deraining code or weights were released.
 choices: >-
   This is the released one-channel super-resolution network, applied to luma as its authors apply it; chroma
   passes through. The size of their deraining network is unconfirmed. Chosen here are the weight of 0.01 on
-  the structure and detail terms, a Gaussian of sigma 1 for the true detail, random initial weights, one
+  the structure and detail terms, a Gaussian of sigma 1 for the true detail, a start near the identity, one
   learning rate, and 210,000 iterations as for GSDerainNet.
 network: derainbench.networks.baselines.dualcnn.DualCNN
 recipe: {loss: {own: 1}, iterations: 210000, patch: 41, batch: 64, learning_rate: 1e-4, schedule: steps}

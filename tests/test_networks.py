@@ -128,3 +128,18 @@ def test_create_names_what_is_wrong():
     ]:
         with pytest.raises(UserError, match=cause):
             derainbench.create(name, **arguments)
+
+
+def test_a_new_dualcnn_is_near_the_identity():
+    torch.manual_seed(0)
+    images = torch.rand(1, 3, 48, 48)
+    assert (derainbench.create("dualcnn")(images) - images).abs().mean() < 0.02
+
+
+def test_the_image_reaches_a_new_rescans_last_unit():
+    """From PyTorch's own initial values a hundred-thousandth does, and a short run learns only a constant."""
+    torch.manual_seed(0)
+    features = images = torch.rand(2, 3, 48, 48)
+    for unit in derainbench.create("rescan").units:
+        features = unit(features, None)
+    assert features.diff(dim=0).std() > 0.03 * images.diff(dim=0).std()

@@ -28,8 +28,8 @@ overrides:
   gsderainnet:
     recipe: {iterations: 800, learning_rate: 1, warm_up: 0.05, drops: [0.7, 0.9]}
   # The baselines keep their full size, and share one number of pixels.
-  dualcnn: {recipe: &brief {iterations: 890, patch: 48, batch: 2, learning_rate: 1e-3, schedule: cosine}}
-  prenet: {recipe: *brief}
+  prenet: {recipe: &brief {iterations: 890, patch: 48, batch: 2, learning_rate: 1e-3, schedule: cosine}}
+  dualcnn: {recipe: {<<: *brief, learning_rate: 3e-4}}
   rescan: {recipe: *brief}
   retinexnet: {recipe: *brief}
   zero-dce: {recipe: *brief}

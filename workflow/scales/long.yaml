@@ -28,7 +28,7 @@ further_runs:
     changes:
       arguments: &deep {width: 32, blocks: [4, 3, 2, 1, 2, 3, 4]}
       recipe: &tuned
-        loss: {l1: 0, amplitude: 0, phase: 0, rmse: 1}
+        loss: &rmse {l1: 0, amplitude: 0, phase: 0, rmse: 1}
         iterations: [15000, 3000]
         patch: [128, 320]
         batch: [8, 2]
@@ -61,3 +61,29 @@ further_runs:
   freqmamba-x4: {of: freqmamba, changes: &fourfold {recipe: {iterations: [10400, 800]}}}
   freqmamba-no-fourier-x4: {of: freqmamba-no-fourier, changes: *fourfold}
   freqmamba-no-spatial-mamba-x4: {of: freqmamba-no-spatial-mamba, changes: *fourfold}
+  # One recipe for three networks, each for about the same three lengths of processor time.
+  gsderainnet-short:
+    of: gsderainnet
+    changes:
+      recipe: &gsderainnet
+        <<: &alike
+          optimiser: soap
+          weight_decay: 0.01
+          schedule: linear
+          final_learning_rate: 0
+          warm_up: 0.03
+          clip_norm: 0.1
+          augment: mirror
+          patch: 64
+        loss: {mse: 0, rmse: 1}
+        batch: 4
+        learning_rate: 4e-3
+        iterations: 1000
+  freqmamba-short:
+    of: freqmamba
+    changes:
+      recipe: &freqmamba {<<: *alike, loss: *rmse, batch: 2, learning_rate: 3e-3, iterations: 300}
+  prenet-short:
+    of: prenet
+    changes:
+      recipe: &prenet {<<: *alike, loss: {ssim: 0, rmse: 1}, batch: 1, learning_rate: 3e-3, iterations: 300}

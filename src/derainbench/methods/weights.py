@@ -77,12 +77,15 @@ def _recorded_card(path: Path, record: Mapping[str, Any]) -> Card:
     if not record:
         raise UserError(f"{path} does not say which method it is for; pass --method, or the method's name in Python")
     library, name = CardLibrary(), method_of(record)
-    if name in library.names:
-        return library.card(name)
-    for other in library.names:
+    named = library.card(name) if name in library.names else None
+    if named and named.architecture == record["architecture"]:
+        return named
+    for other in library.names:  # A method may have changed its network since.
         with suppress(UserError):  # Someone else's YAML file in models/ is no candidate.
             if (card := library.card(other)).architecture == record["architecture"]:
                 return card
+    if named:
+        return named
     raise UserError(f"{path} holds weights of '{name}', which has no card here; give its card's path as the method")
 
 

@@ -1,5 +1,6 @@
 """DualCNN (Pan et al., CVPR 2018): a shallow network for structure plus a deep one for detail, on luma."""
 
+import torch
 from torch import Tensor, nn
 from torch.nn.functional import mse_loss
 
@@ -23,6 +24,15 @@ class DualCNN(nn.Module):
             layers += [layer := conv(inputs, width, bias=False), nn.ReLU(inplace=True)]
             nn.init.kaiming_normal_(layer.weight, mode="fan_out")
         self.detail = nn.Sequential(*layers, conv(width, 1, bias=False))
+        self._start_as_identity()
+
+    @torch.no_grad()
+    def _start_as_identity(self) -> None:
+        """Nothing else carries the image to the output, and learning to would take a short run's every step."""
+        for layer in self.structure[::2]:
+            nn.init.dirac_(layer.get_parameter("weight")[:1])
+            layer.get_parameter("bias")[0] = 0
+        self.detail[-1].get_parameter("weight").mul_(0.01)
 
     def _parts(self, grey: Tensor) -> tuple[Tensor, Tensor]:
         return self.structure(reflect(grey, 6, 6, 6, 6)), self.detail(grey)
