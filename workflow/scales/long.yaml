@@ -61,29 +61,27 @@ further_runs:
   freqmamba-x4: {of: freqmamba, changes: &fourfold {recipe: {iterations: [10400, 800]}}}
   freqmamba-no-fourier-x4: {of: freqmamba-no-fourier, changes: *fourfold}
   freqmamba-no-spatial-mamba-x4: {of: freqmamba-no-spatial-mamba, changes: *fourfold}
-  # One recipe for three networks, each for about the same three lengths of processor time.
-  gsderainnet-short:
+  # One recipe for three networks, each for about the same three spans of processor time.
+  gsderainnet-1-span:
     of: gsderainnet
     changes:
       recipe: &gsderainnet
         <<: &alike
-          optimiser: soap
-          weight_decay: 0.01
-          schedule: linear
-          final_learning_rate: 0
-          warm_up: 0.03
-          clip_norm: 0.1
-          augment: mirror
-          patch: 64
+          {optimiser: soap, weight_decay: 0.01, schedule: linear, final_learning_rate: 0, warm_up: 0.03,
+           clip_norm: 0.1, augment: mirror, patch: 64}
         loss: {mse: 0, rmse: 1}
         batch: 4
-        learning_rate: 4e-3
-        iterations: 1000
-  freqmamba-short:
+        learning_rate: 6e-3
+        iterations: 1400
+  gsderainnet-4-spans: {of: gsderainnet, changes: {recipe: {<<: *gsderainnet, iterations: 5600}}}
+  gsderainnet-longer: {trained_on: raintrainl, changes: {recipe: {<<: *gsderainnet, iterations: 22400}}}
+  freqmamba-1-span:
     of: freqmamba
-    changes:
-      recipe: &freqmamba {<<: *alike, loss: *rmse, batch: 2, learning_rate: 3e-3, iterations: 300}
-  prenet-short:
+    changes: {recipe: &freqmamba {<<: *alike, loss: *rmse, batch: 2, learning_rate: 3e-3, iterations: 425}}
+  freqmamba-4-spans: {of: freqmamba, changes: {recipe: {<<: *freqmamba, iterations: 1700}}}
+  freqmamba-16-spans: {of: freqmamba, changes: {recipe: {<<: *freqmamba, iterations: 6800}}}
+  prenet-1-span:
     of: prenet
-    changes:
-      recipe: &prenet {<<: *alike, loss: {ssim: 0, rmse: 1}, batch: 1, learning_rate: 3e-3, iterations: 300}
+    changes: {recipe: &prenet {<<: *alike, loss: {ssim: 0, rmse: 1}, batch: 1, learning_rate: 3e-3, iterations: 425}}
+  prenet-4-spans: {of: prenet, changes: {recipe: {<<: *prenet, iterations: 1700}}}
+  prenet-16-spans: {of: prenet, changes: {recipe: {<<: *prenet, iterations: 6800}}}
