@@ -150,3 +150,9 @@ def test_quick_commands_do_not_import_torch(arguments):
 def test_planning_imports_no_heavy_library():
     program = "import sys; from derainbench.pipeline.workflow import Workflow; Workflow({}); print(*sys.modules)"
     assert {"torch", "matplotlib", "pandas"}.isdisjoint(run(sys.executable, "-c", program).split())
+
+
+def test_a_table_can_keep_to_its_own_sets():
+    plan = Plan({"scale": "demo", "tables": "freqmamba_table2,freqmamba_table3", "own_sets_only": "freqmamba_table3"})
+    sets = {name: {cell.dataset for cell in cells} for name, cells in plan.cells.items()}
+    assert sets["freqmamba_table3"] == {"Rain100L"} < sets["freqmamba_table2"]

@@ -2,6 +2,7 @@
 extends: cpu
 description: the papers' own training sets as far as they can be had, for about a day of two cores.
 papers: ../studies/studies.yaml
+own_sets_only: [freqmamba_table2, freqmamba_table3]
 method_seeds:
   freqmamba: &three [0, 1, 2]
   freqmamba-no-fourier: *three

@@ -38,10 +38,9 @@ class Plan:
         papers = load_papers(settings.papers)
         self.tables = wanted_tables(papers.values(), settings.tables)
         self.papers = {table.paper: papers[table.paper] for table in self.tables.values()}
-        self._inventory, self._measurements = (
-            Inventory(settings),
-            Measurements(settings, scale_methods(settings, papers.values())),
-        )
+        own_sets_only = wanted_tables(papers.values(), settings.own_sets_only) if settings.own_sets_only else {}
+        self._inventory = Inventory(settings, own_sets_only)
+        self._measurements = Measurements(settings, scale_methods(settings, papers.values()))
         self.methods = self._measurements.methods
         if settings.require_data and not settings.tables and (commands := self.missing_data()):
             listed = "".join(f"\n    {command}" for command in commands)

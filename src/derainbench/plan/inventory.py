@@ -1,5 +1,6 @@
 """The data that a scale can use, opened once, and what each column of a table trains and is scored on."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -26,8 +27,8 @@ class ColumnData:
 
 
 class Inventory:
-    def __init__(self, settings: Settings) -> None:
-        self._settings = settings
+    def __init__(self, settings: Settings, own_sets_only: Collection[str]) -> None:
+        self._settings, self._own_sets_only = settings, own_sets_only
         self._datasets: dict[str, Dataset] = {}
         self._selections: dict[tuple[str, tuple[str, ...] | None], Selection] = {}
         self._images: dict[tuple[str, tuple[str, ...]], ScoredImages] = {}
@@ -54,7 +55,7 @@ class Inventory:
             first = next(iter(columns.values()))
             images = self.data_for(table, first).images
             return {images.title: first} if images else columns
-        if not table.audited or table.authors_truncation:
+        if not table.audited or table.authors_truncation or table.name in self._own_sets_only:
             return columns
         settings, listed = self._settings, {column.test for column in columns.values()}
         further = settings.further_tests.get(table.task, []) if table.kind == "test" else settings.photos

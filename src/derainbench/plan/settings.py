@@ -33,6 +33,7 @@ class Settings(Scale):
     stand_ins: dict[SetName, SetName] = Field(default_factory=dict)  # for each paper's training set, if that is absent
     fallback_training: dict[Task, SetName] = Field(default_factory=dict)  # if its stand-in is absent too
     further_tests: dict[Task, OneOrMore[SetName]] = Field(default_factory=dict)  # measured beside the papers' sets
+    own_sets_only: OneOrMore[Name] = Field(default_factory=list)  # tables, or whole papers, that get no further sets
     photos: OneOrMore[SetName] = Field(default_factory=list)  # further sets for BIQI and the filters' run time
     seeds: Seeds = Field(default_factory=lambda: [0])
     method_seeds: dict[Name, Seeds] = Field(default_factory=dict)  # instead of `seeds`, for rain
