@@ -23,16 +23,16 @@ overrides:
   freqmamba: {recipe: {iterations: [2600, 200]}}
   gsderainnet: {recipe: {iterations: 2000}}
 further_runs:
-  # The headline, and the same network for heavy rain and for low light.
+  # The headline, and its recipe for heavy rain and for low light.
   freqmamba-longer:
     trained_on: raintrainl
     changes:
-      arguments: &deep {width: 32, blocks: [4, 3, 2, 1, 2, 3, 4]}
+      arguments: &deep {width: 32, blocks: [3, 2, 1, 1, 1, 2, 3]}
       recipe: &tuned
         loss: &rmse {l1: 0, amplitude: 0, phase: 0, rmse: 1}
-        iterations: [15000, 3000]
-        patch: [128, 320]
-        batch: [8, 2]
+        iterations: [22000, 1500]
+        patch: [64, 256]
+        batch: [4, 1]
         optimiser: soap
         learning_rate: 1.5e-3
         weight_decay: 0.01
@@ -41,14 +41,13 @@ further_runs:
         warm_up: 0.02
         clip_norm: 0.1
         augment: mirror
-        precision: bfloat16
         validate_every: 1000
   freqmamba-heavy-rain:
     of: freqmamba
     title: FreqMamba, longer run on heavy rain
     trained_on: [raintrainh, rain200h-part]
     joins_tables: true
-    changes: {arguments: *deep, recipe: {<<: *tuned, iterations: [3500, 700]}}
+    changes: {arguments: *deep, recipe: {<<: *tuned, iterations: [2000, 150]}}
   freqmamba-low-light: &low_light
     of: freqmamba
     title: FreqMamba, longer run
@@ -56,8 +55,7 @@ further_runs:
     trained_on: lol-v1
     joins_tables: true
     changes:
-      arguments: *deep
-      recipe: {<<: *tuned, iterations: [2000, 2000], learning_rate: 1e-3, augment: flips-and-turns}
+      recipe: {<<: *tuned, iterations: [9000, 2000], augment: flips-and-turns}
   freqmamba-low-light-with-leak: {<<: *low_light, title: "FreqMamba, longer run on the paper's split", keep_leaks: true}
   freqmamba-x4: {of: freqmamba, changes: &fourfold {recipe: {iterations: [10400, 800]}}}
   freqmamba-no-fourier-x4: {of: freqmamba-no-fourier, changes: *fourfold}

@@ -6,8 +6,6 @@ from functools import lru_cache, wraps
 import torch
 from torch import Tensor
 
-_RECORDED: dict[int, Tensor] = {}  # A CUDA graph reads them by address, so they must never be freed.
-
 
 def kept(make: Callable[..., Tensor]) -> Callable[..., Tensor]:
     """Remembers the latest results of a function whose arguments include the device."""
@@ -18,9 +16,6 @@ def kept(make: Callable[..., Tensor]) -> Callable[..., Tensor]:
     def constant(*arguments: object) -> Tensor:
         if torch.compiler.is_compiling():  # What is made there belongs to that graph.
             return make(*arguments)
-        tensor = remembered(*arguments)
-        if tensor.is_cuda and torch.cuda.is_current_stream_capturing():
-            _RECORDED[id(tensor)] = tensor
-        return tensor
+        return remembered(*arguments)
 
     return constant

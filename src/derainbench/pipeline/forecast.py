@@ -24,7 +24,7 @@ from derainbench.support.parallel import usable_cores
 from derainbench.training.loading import temporary_pairs
 from derainbench.training.prefetching import prefetched
 from derainbench.training.progress import pixels_done
-from derainbench.training.replaying import PLAIN_CALLS, fastest_learner
+from derainbench.training.steps import Learner
 
 _START_UP_SECONDS = 3
 _PROBE_SIDE = 192
@@ -73,9 +73,8 @@ def _seconds(job: Training | Evaluation, rates: dict[str, float], device: torch.
     return _START_UP_SECONDS + pixels * rates[key]
 
 
-def _warm_seconds(work: Callable[[], object], first_calls: int = 1) -> float:
-    for _ in range(first_calls):
-        work()
+def _warm_seconds(work: Callable[[], object]) -> float:
+    work()
     return median_seconds(work, 0.3)
 
 
@@ -85,13 +84,12 @@ def training_rate(card: Card, recipe: Recipe, split: Split, device: torch.device
     if device.type == "cpu":
         batch = max(1, min(batch, _CPU_PROBE_PIXELS // patch**2))
     stage = {"iterations": [sys.maxsize], "patch": [patch], "batch": [batch], "learning_rate": 1e-9, "warm_up": 0}
-    learner = fastest_learner(card, recipe.model_copy(update=stage), 0, device)
+    learner = Learner(card, recipe.model_copy(update=stage), 0, device)
     # How a patch is filtered depends on the epoch, so the steps are those of the run's middle one.
     epoch = sum(length * size for length, _, size in recipe.stages) // (2 * len(split.pairs))
     with temporary_pairs(split, _PROBE_PAIRS) as pairs, prefetched(learner.sampler(pairs), device) as sampler:
         iterations = itertools.count(epoch * len(pairs.sizes) // batch)
-        first_calls = 1 + PLAIN_CALLS if device.type == "cuda" else 1
-        return _warm_seconds(lambda: learner.step(next(iterations), sampler), first_calls) / (batch * patch**2)
+        return _warm_seconds(lambda: learner.step(next(iterations), sampler)) / (batch * patch**2)
 
 
 def _scoring_rate(card: Card | None, device: torch.device) -> float:

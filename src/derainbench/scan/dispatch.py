@@ -42,10 +42,6 @@ def gpu_back_end(device: torch.device) -> BackEnd:
     return back_end(os.environ.get("DERAINBENCH_GPU_SCAN", "").casefold() or _default_on_gpu(), device)
 
 
-def uses_triton(device: torch.device) -> bool:
-    return gpu_back_end(device) is fused_scan
-
-
 @cache
 def _default_on_gpu() -> str:
     return "triton" if importlib.util.find_spec("triton") else "numba"

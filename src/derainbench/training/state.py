@@ -13,10 +13,9 @@ from derainbench.support.errors import UserError
 from derainbench.training.batches import Sampler
 from derainbench.training.checkpoints import restore_training_state, training_state
 from derainbench.training.keeping import Best, MovingAverage, Weights
-from derainbench.training.replaying import PIXELS_WORTH_COMPILING, fastest_learner
 from derainbench.training.runs import Run
 from derainbench.training.schedule import step_at
-from derainbench.training.steps import NotFinite
+from derainbench.training.steps import Learner, NotFinite
 from derainbench.training.validation import Validator, completes_part
 
 _LOG_ROWS, _LOG_ROWS_OF_A_LONG_RUN, _LONG_RUN = 100, 1000, 50_000
@@ -34,8 +33,7 @@ class Progress:
 class TrainingState:
     def __init__(self, run: Run, device: torch.device, initial: Weights | None = None) -> None:
         self._recipe, self.total = run.recipe, sum(run.recipe.iterations)
-        compiles = run.recipe.pixels >= PIXELS_WORTH_COMPILING
-        self.learner, self.progress = fastest_learner(run.card, run.recipe, run.seed, device, compiles), Progress()
+        self.learner, self.progress = Learner(run.card, run.recipe, run.seed, device), Progress()
         if initial is not None:
             self.learner.network.load_state_dict(initial)
         self._average = MovingAverage(run.recipe.ema, self.learner.network.state_dict()) if run.recipe.ema else None

@@ -7,7 +7,6 @@ from torch import Tensor
 from torch.autograd.function import once_differentiable
 
 from derainbench.ops.fourier import inverse_real_fft, real_fft
-from derainbench.ops.fourier_operators import to_maps, to_spectra
 from derainbench.ops.layers import fft
 from derainbench.ops.precision import at_least_float32
 from derainbench.ops.simd.threads import runs_fused
@@ -22,11 +21,8 @@ def amplitude_and_phase(maps: Tensor) -> tuple[Tensor, Tensor]:
     _, height, width, _ = maps.shape
     if runs_fused(maps) and _suits_kernels(height, width):
         return _ToPolar.apply(maps.contiguous())
-    if torch.compiler.is_compiling():
-        spectra = to_spectra(at_least_float32(maps).permute(0, 3, 1, 2)).permute(0, 2, 3, 1, 4)
-    else:
-        spectra = torch.view_as_real(real_fft(maps, axes=(1, 2)))
-    real, imaginary = (part.contiguous() for part in spectra.unbind(4))
+    spectrum = real_fft(maps, axes=(1, 2))
+    real, imaginary = spectrum.real.contiguous(), spectrum.imag.contiguous()
     power = torch.addcmul(real * real, imaginary, imaginary)
     present = power > fft.ABSENT**2
     phase = torch.atan2(imaginary * present, torch.where(present, real, 1.0))
@@ -39,10 +35,8 @@ def from_amplitude_and_phase(amplitude: Tensor, phase: Tensor, width: int) -> Te
     if runs_fused(amplitude, phase) and fitting and _suits_kernels(height, width):
         return _FromPolar.apply(amplitude.contiguous(), phase.contiguous())
     amplitude, phase = at_least_float32(amplitude), at_least_float32(phase)
-    parts = amplitude * phase.cos(), amplitude * phase.sin()
-    if torch.compiler.is_compiling():
-        return to_maps(torch.stack([part.permute(0, 3, 1, 2) for part in parts], dim=4), width).permute(0, 2, 3, 1)
-    return inverse_real_fft(torch.complex(*parts), (height, width), axes=(1, 2))
+    spectrum = torch.complex(amplitude * phase.cos(), amplitude * phase.sin())
+    return inverse_real_fft(spectrum, (height, width), axes=(1, 2))
 
 
 def _suits_kernels(*lengths: int) -> bool:
