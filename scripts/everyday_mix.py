@@ -13,10 +13,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from derainbench.datasets.leaks import every_test_set
+from derainbench.datasets.leaks import every_test_set, seen_in_training
 from derainbench.datasets.pairs import Pair
 from derainbench.datasets.selection import select
 from derainbench.datasets.store import open_dataset
+from derainbench.datasets.synthetic import to_bytes
 from derainbench.images import write_image
 from derainbench.support.parallel import map_images
 
@@ -44,11 +45,18 @@ class Sources:
 
 def read_sources() -> Sources:
     splits = [open_dataset(name).split("train") for name in SOURCES]
-    chosen = {split.dataset: select(split, every_test_set(split)) for split in splits}
-    # Rain200H-part has RainTrainL's scenes.
-    distinct = [selection for name, selection in chosen.items() if name != "rain200h-part"]
-    scenes = {(each.split.dataset, each.split.scenes[pair.name]): pair for each in distinct for pair in each.training}
-    return Sources({name: selection.training for name, selection in chosen.items()}, list(scenes.values()))
+    chosen = [select(split, every_test_set(split)) for split in splits]
+    pairs, scenes = {}, {}
+    for selection in chosen:
+        split = selection.split
+        # The sets draw on the same photos, so one may train on a scene that another holds out.
+        held_out = set().union(
+            *(seen_in_training(split, other.split, [pair.name for pair in other.validation]) for other in chosen)
+        )
+        pairs[split.dataset] = tuple(pair for pair in selection.training if pair.name not in held_out)
+        if split.dataset != "rain200h-part":  # It has RainTrainL's scenes.
+            scenes |= {(split.dataset, split.scenes[pair.name]): pair for pair in pairs[split.dataset]}
+    return Sources(pairs, list(scenes.values()))
 
 
 @cache
@@ -126,21 +134,24 @@ def through_jpeg(image: np.ndarray, quality: int) -> np.ndarray:
     return cv2.imdecode(encoded, cv2.IMREAD_COLOR_RGB) / 255
 
 
-def to_bytes(image: np.ndarray) -> np.ndarray:
-    return np.rint(255 * image.clip(0, 1)).astype(np.uint8, order="C")
+def rainy_and_clean(sources: Sources, kind: str, source: str, random: np.random.Generator) -> np.ndarray:
+    def from_source() -> np.ndarray:
+        return cut(sources.pairs[source][random.integers(len(sources.pairs[source]))], random)
+
+    if kind == "own":
+        return from_source()
+    rainy = clean = any_scene(sources, random)
+    if kind == "streaks":
+        rainy = with_streaks(clean, random)
+    elif kind == "moved":  # These sets add grey rain, so the channel that was clipped least shows it best.
+        rainy = clean + np.subtract(*from_source()).max(2, keepdims=True)
+    return np.stack([rainy, clean])
 
 
 def mixed_pair(sources: Sources, number: int) -> list[np.ndarray]:
     random = np.random.default_rng(number)
     kind, source = list(SHARES)[random.choice(len(SHARES), p=list(SHARES.values()))]
-    rainy = clean = any_scene(sources, random)
-    if kind == "streaks":
-        rainy = with_streaks(clean, random)
-    elif source:
-        rainy, behind = cut(sources.pairs[source][random.integers(len(sources.pairs[source]))], random)
-        # These sets add grey rain, so the channel that was clipped least shows it best.
-        rainy, clean = (rainy, behind) if kind == "own" else (clean + (rainy - behind).max(2, keepdims=True), clean)
-    images = [np.ascontiguousarray(image.clip(0, 1), np.float32) for image in (rainy, clean)]
+    images = list(np.ascontiguousarray(rainy_and_clean(sources, kind, source, random).clip(0, 1), np.float32))
     if random.random() < PHOTOGRAPHED[kind]:
         images = photographed(*images, random)
     return [to_bytes(image) for image in images]

@@ -17,12 +17,12 @@ def add_rain(clean: np.ndarray, random: np.random.Generator) -> np.ndarray:
             start, end = (np.rint(16 * point).astype(int).tolist() for point in (centre - half, centre + half))
             cv2.line(layer, start, end, (int(random.integers(80, 220)),), 1, cv2.LINE_AA, shift=4)
         rain += cv2.GaussianBlur(layer.astype(np.float32) / 255, (0, 0), blur)
-    return _to_bytes(1 - (1 - clean / 255) * (1 - np.minimum(rain, 1)[..., None]))
+    return to_bytes(1 - (1 - clean / 255) * (1 - np.minimum(rain, 1)[..., None]))
 
 
 def darken(clean: np.ndarray, random: np.random.Generator) -> np.ndarray:
     dark = (clean / 255) ** random.uniform(1.1, 1.4) * random.uniform(0.2, 0.3)
-    return _to_bytes(dark + random.normal(0, 0.004, dark.shape))
+    return to_bytes(dark + random.normal(0, 0.004, dark.shape))
 
 
 def add_haze(clean: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -30,8 +30,8 @@ def add_haze(clean: np.ndarray, random: np.random.Generator) -> np.ndarray:
     height, width, _ = clean.shape
     coarse = random.uniform(0.35, 0.6, (3, 3))
     transmission = cv2.resize(coarse, (width, height), interpolation=cv2.INTER_CUBIC)[..., None]
-    return _to_bytes(clean / 255 * transmission + random.uniform(0.8, 0.95) * (1 - transmission))
+    return to_bytes(clean / 255 * transmission + random.uniform(0.8, 0.95) * (1 - transmission))
 
 
-def _to_bytes(values: np.ndarray) -> np.ndarray:
-    return np.rint(np.clip(values, 0, 1) * 255).astype(np.uint8)
+def to_bytes(values: np.ndarray) -> np.ndarray:
+    return np.rint(np.clip(values, 0, 1) * 255).astype(np.uint8, order="C")
