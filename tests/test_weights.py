@@ -179,6 +179,7 @@ def saved(method, arguments, /, **recorded):
         {"network": "an.old.module.GSDerainNet"},
         {"network": "an.old.module.OldName"},
         {"name": "a-card-that-is-gone"},
+        {"name": "prenet"},  # a method whose card now names another network
         {"arguments": {"depth": 2, "dropped_since": 1}},
     ],
 )
