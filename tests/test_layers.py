@@ -30,6 +30,12 @@ SHAPES = st.tuples(st.integers(1, 3), SIDES, SIDES, CHANNELS)
 EVEN_SHAPES = st.tuples(st.integers(1, 2), *[st.integers(1, 24).map(lambda half: 2 * half)] * 2, CHANNELS)
 
 
+@pytest.fixture(autouse=True, scope="module")
+def own_kernels_on_every_processor():
+    with patch("derainbench.ops.layers.pointwise._MKL_IS_FASTER", False):
+        yield
+
+
 def assert_close(found, expected, tolerance=2e-5):
     assert found.shape == expected.shape
     assert (found - expected).norm() <= tolerance * expected.norm() + 1e-5

@@ -1,4 +1,4 @@
-"""A 1 x 1 convolution. MKL, which PyTorch would use, is slow on narrow matrices and on AMD processors."""
+"""A 1 x 1 convolution. MKL, which PyTorch would use, is slow on AMD processors."""
 
 from typing import Any
 
@@ -28,6 +28,8 @@ from derainbench.ops.simd.vectors import (
 
 _CHUNK = 64  # pixels that meet one panel of weights before the next panel's turn
 _CHUNK_VECTORS = _CHUNK * PANEL_VECTORS
+# There, MKL is about 1.4 times as fast as these kernels, on narrow matrices too.
+_MKL_IS_FASTER = LANES == 16 and "Intel" in torch.cpu.get_capabilities()["cpu_name"]
 _NOTHING = torch.empty(0, dtype=torch.float32, device="cpu")
 
 
@@ -37,7 +39,7 @@ class Pointwise(nn.Linear):
 
 
 def pointwise(maps: Tensor, weight: Tensor, bias: Tensor | None) -> Tensor:
-    if runs_fused(maps, weight) and _suits_kernels(maps, weight):
+    if not _MKL_IS_FASTER and runs_fused(maps, weight) and _suits_kernels(maps, weight):
         return _Pointwise.apply(maps.contiguous(), weight.contiguous(), bias)
     if maps.dtype.itemsize > weight.dtype.itemsize == 2:  # A model in half precision keeps its spectra in float32.
         weight, bias = weight.to(maps.dtype), None if bias is None else bias.to(maps.dtype)
