@@ -23,18 +23,20 @@ overrides:
   freqmamba: {recipe: {iterations: [2600, 200]}}
   gsderainnet: {recipe: {iterations: 2000}}
 further_runs:
-  # The headline, and its recipe for heavy rain and for low light.
+  # The headline, and its recipe for heavy rain and for low light. In short runs on validation scenes, other shapes
+  # of the same cost scored alike, and fewer states scored less. The rate is below those runs' best, as this is longer.
   freqmamba-longer:
     trained_on: raintrainl
     changes:
       arguments: &deep {width: 32, blocks: [3, 2, 1, 1, 1, 2, 3]}
       recipe: &tuned
         loss: &rmse {l1: 0, amplitude: 0, phase: 0, rmse: 1}
-        iterations: [22000, 1500]
-        patch: [64, 256]
-        batch: [4, 1]
+        iterations: [19000, 2800, 900]
+        patch: [64, 128, 256]
+        batch: [4, 2, 1]
         optimiser: soap
-        learning_rate: 1.5e-3
+        learning_rate: 2e-3
+        betas: [0.95, 0.99]
         weight_decay: 0.01
         schedule: linear
         final_learning_rate: 0
@@ -47,7 +49,7 @@ further_runs:
     title: FreqMamba, longer run on heavy rain
     trained_on: [raintrainh, rain200h-part]
     joins_tables: true
-    changes: {arguments: *deep, recipe: {<<: *tuned, iterations: [2000, 150]}}
+    changes: {arguments: *deep, recipe: {<<: *tuned, iterations: [1700, 250, 80]}}
   freqmamba-low-light: &low_light
     of: freqmamba
     title: FreqMamba, longer run
@@ -55,7 +57,7 @@ further_runs:
     trained_on: lol-v1
     joins_tables: true
     changes:
-      recipe: {<<: *tuned, iterations: [9000, 2000], augment: flips-and-turns}
+      recipe: {<<: *tuned, iterations: [7000, 2000, 1500], augment: flips-and-turns}
   freqmamba-low-light-with-leak: {<<: *low_light, title: "FreqMamba, longer run on the paper's split", keep_leaks: true}
   freqmamba-x4: {of: freqmamba, changes: &fourfold {recipe: {iterations: [10400, 800]}}}
   freqmamba-no-fourier-x4: {of: freqmamba-no-fourier, changes: *fourfold}
