@@ -38,6 +38,14 @@ def other(state):
     return {name: tensor + 1 for name, tensor in state.items()}
 
 
+def test_weights_that_would_be_slow_denormals_load_as_zero_and_no_others_change(state):
+    name = next(iter(state))
+    state[name].view(-1)[:5] = torch.tensor([1e-42, -1e-39, 1e-33, 1e-25, -1e-12])
+    loaded = load_as_prenet(state)
+    state[name].view(-1)[:3] = 0
+    torch.testing.assert_close(loaded, state, rtol=0, atol=0)
+
+
 @pytest.mark.parametrize("keys", [[], ["params"], ["model_state_dict"], ["anything", "net"]])
 @pytest.mark.parametrize("prefix", ["", "module.", "net._orig_mod.", "generator_"])
 def test_tensors_are_found_under_any_key_and_prefix(state, keys, prefix):

@@ -25,6 +25,7 @@ from derainbench.support.errors import UserError
 
 # A warning reaches standard error in any program, with no logging set up.
 _say = logging.getLogger(__name__).warning
+_VANISHING = 1e-30
 
 
 def load_method(path: Path, card: Card | None = None) -> tuple[Card, nn.Module]:
@@ -49,6 +50,7 @@ def load_method(path: Path, card: Card | None = None) -> tuple[Card, nn.Module]:
         content = read_released(path, card.architecture, expected) or read_pickled(path)
     entry = fitting_entry(content, expected, path, card.title)
     network.load_state_dict(entry.tensors)
+    _zero_vanishing_weights(network)
     if entry.name:
         _say("%s: using the tensors under '%s'", path, entry.name)
     if record and method_of(record) != card.method:
@@ -64,6 +66,13 @@ def ready_method(card: Card | None, path: Path | None) -> tuple[Card, nn.Module]
     card, network = load_method(path, card)
     check_needs_no_truth(card)  # The file may have named it.
     return card, network
+
+
+def _zero_vanishing_weights(network: nn.Module) -> None:
+    """Weight decay leaves them behind. They and their products are denormal, which Intel's processors take slowly."""
+    for parameter in network.parameters():
+        if parameter.dtype == torch.float32:
+            parameter.data.masked_fill_(parameter.data.abs() < _VANISHING, 0)
 
 
 def _current_weights(checkpoint: Mapping[str, Tensor]) -> dict[str, Tensor]:
