@@ -25,11 +25,12 @@ from derainbench.ops.simd.vectors import (
     store_some,
     zero_stack,
 )
+from derainbench.support.machine import processor_name
 
 _CHUNK = 64  # pixels that meet one panel of weights before the next panel's turn
 _CHUNK_VECTORS = _CHUNK * PANEL_VECTORS
-# There, MKL is about 1.4 times as fast as these kernels, on narrow matrices too.
-_MKL_IS_FASTER = LANES == 16 and "Intel" in torch.cpu.get_capabilities()["cpu_name"]
+# On Intel processors with AVX-512, MKL is about 1.4 times as fast as these kernels, on narrow matrices too.
+_MKL_IS_FASTER = LANES == 16 and "Intel" in processor_name()
 _NOTHING = torch.empty(0, dtype=torch.float32, device="cpu")
 
 
