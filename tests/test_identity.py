@@ -32,6 +32,7 @@ MINE = {
     "variants": {
         "wide": {"arguments": {"width": 9}},
         "averaged": {"recipe": {"ema": 0.9}},
+        "frozen": {"recipe": {"rate_factors": {"*.bias": 0}}},
         "best": {"recipe": {"keep": "best", "schedule": "linear"}},
         "padded": {"multiple": 8},
         "tuned": {"init": "start.pth"},
@@ -169,6 +170,8 @@ def test_a_part_renames_only_the_runs_that_use_it(renamed):
     edit("training/validation.py", "_CROP = 256", "_CROP = 128")
     edit("networks/similarity.py", "9e-4", "8e-4")
     assert renamed() == {"mine-best", "prenet", "brn", "fourmer-low-light", "kind", "kind++", "uretinex-net"}
+    edit("training/rate_factors.py", "1.0 - factor", "0.5 - factor")
+    assert renamed() == {"mine-frozen"}
     edit("training/soap.py", "_EPSILON = 1e-8", "_EPSILON = 1e-7")
     assert renamed() == OWN
     edit("library/my_blocks.py", "2 * width", "3 * width")

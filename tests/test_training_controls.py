@@ -1,5 +1,6 @@
 """Fine-tuning, extending, validation, averaging, optimisers and micro-batches."""
 
+import copy
 import json
 import re
 import shlex
@@ -22,6 +23,8 @@ from derainbench.support.errors import UserError
 from derainbench.support.tidy import read_csv
 from derainbench.training.loading import temporary_pairs
 from derainbench.training.loop import train
+from derainbench.training.optimisers import OPTIMISERS
+from derainbench.training.rate_factors import scale_updates
 from derainbench.training.steps import Learner
 
 PLAIN = {"network": "own_networks.Plain", "recipe": RECIPE | {"loss": {"l1": 1}, "learning_rate": 0.01}}
@@ -45,7 +48,7 @@ def log_of(folder):
     ("name", "keys", "recipe"),
     [
         ("gsderainnet", {}, EVERYTHING | {"loss": {"mse": 0, "rmse": 1}, "schedule": "linear"}),
-        ("freqmamba", {}, {"optimiser": "soap"}),
+        ("freqmamba", {}, {"optimiser": "soap", "rate_factors": {"*.phase.*": 0.1}}),
         ("plain", {"network": "own_networks.Chancy"}, {"optimiser": "adamw", "betas": [0.5, 0.9]}),
         ("plain", {"network": "own_networks.Blocks", "multiple": 8}, {"loss": {"own": 1, "psnr": 1}, "patch": 20}),
         ("gsderainnet", {"init": "everyday", "arguments": {}}, {"ema": 0.5, "learning_rate": 1e-3}),
@@ -113,6 +116,35 @@ def test_betas_reach_the_moments(optimiser):
     state = learner.optimiser.state[bias]
     torch.testing.assert_close(state["exp_avg"].squeeze(), 0.4 * (0.6 * first + gradients[1]))
     torch.testing.assert_close(state["exp_avg_sq"].squeeze(), 0.3 * (0.7 * first**2 + gradients[1] ** 2))
+
+
+@pytest.mark.parametrize("name", ["sgd", "adam", "adamw"])
+def test_rate_factors_act_as_pytorchs_parameter_groups(name):
+    recipe = small_run("plain", optimiser=name, weight_decay=0.1).recipe
+    ours = torch.nn.Sequential(torch.nn.Linear(3, 4), torch.nn.Linear(4, 2))
+    theirs, start = copy.deepcopy(ours), copy.deepcopy(ours)
+    groups = [
+        {"params": [parameter], "lr": recipe.learning_rate * factor}
+        for parameter, factor in zip(theirs.parameters(), [0.1, 0.5, 0, 1], strict=True)
+    ]
+    optimisers = OPTIMISERS[name](list(ours.parameters()), recipe), OPTIMISERS[name](groups, recipe)
+    scale_updates(ours, optimisers[0], {"0.*": 0.5, "*.weight": 0.2, "1.weight": 0})
+    for inputs in torch.randn(5, 6, 3, generator=torch.Generator().manual_seed(0)):
+        for network, optimiser in zip((ours, theirs), optimisers, strict=True):
+            optimiser.zero_grad()
+            network(inputs).square().mean().backward()
+            optimiser.step()
+    torch.testing.assert_close(ours.state_dict(), theirs.state_dict())
+    assert torch.equal(ours[1].weight, start[1].weight) and not torch.equal(ours[0].weight, start[0].weight)
+
+
+def test_a_factor_of_zero_freezes_a_layer_and_a_mistyped_pattern_is_refused(cli):
+    cli("train", "plain", *BRIEFLY, "-o", "start")
+    tune = ["train", "plain", *BRIEFLY, "--init", "start", "-o", "tuned", "--set"]
+    assert "'bod.*' matches no parameter" in cli(*tune, "recipe.rate_factors={bod.*: 0}", fails=True)
+    cli(*tune, "recipe.rate_factors={body.0.*: 0}")
+    start, tuned = (read_tensors(Path(folder, "weights.safetensors"))[0] for folder in ("start", "tuned"))
+    assert {name for name in start if torch.equal(start[name], tuned[name])} == {"body.0.weight", "body.0.bias"}
 
 
 def test_an_extension_at_a_constant_rate_is_the_longer_run():

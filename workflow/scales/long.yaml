@@ -36,6 +36,9 @@ further_runs:
         batch: [4, 2, 1]
         optimiser: soap
         learning_rate: 2e-3
+        # At the full rate the phase layers wander from the identity, their gradients drown all others, and the loss
+        # rises. In the widest layers the same wandering makes the features grow a hundredfold.
+        rate_factors: {"*.fourier.phase.*": 0.02, "stages.[234].*": 0.35, "down.*": 0.35, "up.*": 0.35}
         betas: [0.95, 0.99]
         weight_decay: 0.01
         schedule: linear
@@ -78,7 +81,14 @@ further_runs:
   gsderainnet-longer: {trained_on: raintrainl, changes: {recipe: {<<: *gsderainnet, iterations: 22400}}}
   freqmamba-1-span:
     of: freqmamba
-    changes: {recipe: &freqmamba {<<: *alike, loss: *rmse, batch: 2, learning_rate: 3e-3, iterations: 425}}
+    changes:
+      recipe: &freqmamba
+        <<: *alike
+        loss: *rmse
+        batch: 2
+        learning_rate: 3e-3
+        rate_factors: {"*.fourier.phase.*": 0.02}
+        iterations: 425
   freqmamba-4-spans: {of: freqmamba, changes: {recipe: {<<: *freqmamba, iterations: 1700}}}
   freqmamba-16-spans: {of: freqmamba, changes: {recipe: {<<: *freqmamba, iterations: 6800}}}
   prenet-1-span:

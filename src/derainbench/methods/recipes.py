@@ -26,6 +26,7 @@ class Recipe(Schema):
     batch: Counts
     optimiser: Literal["adam", "adamw", "sgd", "soap"] = "adam"
     learning_rate: PositiveFloat
+    rate_factors: dict[str, NonNegativeFloat] | None = None  # by patterns of the parameters' names
     momentum: NonNegativeFloat = 0.9  # of sgd
     betas: Annotated[OneOrMore[Share], Field(min_length=2, max_length=2)] | None = None  # of the others
     weight_decay: NonNegativeFloat = 0.0
@@ -79,6 +80,8 @@ class Recipe(Schema):
             unused |= {"keep", "validate_every"}
         if self.micro_batches == 1:
             unused.add("micro_batches")
+        if not self.rate_factors:
+            unused.add("rate_factors")
         terms = {name: weight for name, weight in self.loss.items() if weight}
         return self.model_dump(exclude=unused, exclude_none=True) | {"loss": terms}
 

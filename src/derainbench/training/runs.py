@@ -63,6 +63,8 @@ class Run:
         roots = ["derainbench.training.steps.Learner"]
         if card.multiple:
             roots.append("derainbench.networks.multiples.padded")
+        if recipe.rate_factors:
+            roots.append("derainbench.training.rate_factors.scale_updates")
         if recipe.ema:
             roots.append("derainbench.training.keeping.MovingAverage")
         if recipe.keep == "best":

@@ -13,6 +13,7 @@ from derainbench.support.errors import UserError
 from derainbench.training.batches import Sampler
 from derainbench.training.checkpoints import restore_training_state, training_state
 from derainbench.training.keeping import Best, MovingAverage, Weights
+from derainbench.training.rate_factors import scale_updates
 from derainbench.training.runs import Run
 from derainbench.training.schedule import step_at
 from derainbench.training.steps import Learner, NotFinite
@@ -36,6 +37,7 @@ class TrainingState:
         self.learner, self.progress = Learner(run.card, run.recipe, run.seed, device), Progress()
         if initial is not None:
             self.learner.network.load_state_dict(initial)
+        scale_updates(self.learner.network, self.learner.optimiser, run.recipe.rate_factors or {})
         self._average = MovingAverage(run.recipe.ema, self.learner.network.state_dict()) if run.recipe.ema else None
         self._best = Best() if run.recipe.keep == "best" else None
         # Validation has a network of its own, so it cannot touch the one that learns.
