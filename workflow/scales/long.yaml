@@ -36,9 +36,13 @@ further_runs:
         batch: [4, 2, 1]
         optimiser: soap
         learning_rate: 2e-3
-        # At the full rate the phase layers wander from the identity, their gradients drown all others, and the loss
-        # rises. In the widest layers the same wandering makes the features grow a hundredfold.
-        rate_factors: {"*.fourier.phase.*": 0.02, "stages.[234].*": 0.35, "down.*": 0.35, "up.*": 0.35}
+        rate_factors:
+          # docs/training.md has the reasons for these two.
+          <<: &fourier {"*.fourier.phase.*": 0.02, "*.fourier.amplitude.*.bias": 0}
+          # At the full rate, noise in the widest layers makes the features grow a hundredfold.
+          "stages.[234].*": 0.35
+          "down.*": 0.35
+          "up.*": 0.35
         betas: [0.95, 0.99]
         weight_decay: 0.01
         schedule: linear
@@ -87,7 +91,7 @@ further_runs:
         loss: *rmse
         batch: 2
         learning_rate: 3e-3
-        rate_factors: {"*.fourier.phase.*": 0.02}
+        rate_factors: *fourier
         iterations: 425
   freqmamba-4-spans: {of: freqmamba, changes: {recipe: {<<: *freqmamba, iterations: 1700}}}
   freqmamba-16-spans: {of: freqmamba, changes: {recipe: {<<: *freqmamba, iterations: 6800}}}
