@@ -138,6 +138,13 @@ def test_rate_factors_act_as_pytorchs_parameter_groups(name):
     assert torch.equal(ours[1].weight, start[1].weight) and not torch.equal(ours[0].weight, start[0].weight)
 
 
+def test_a_rate_factor_for_whole_numbers_is_refused():
+    network = torch.nn.Linear(2, 2)
+    network.order = torch.nn.Parameter(torch.arange(2), requires_grad=False)
+    with pytest.raises(UserError, match="'order' holds whole numbers"):
+        scale_updates(network, torch.optim.Adam(network.parameters()), {"*": 0.5})
+
+
 def test_a_factor_of_zero_freezes_a_layer_and_a_mistyped_pattern_is_refused(cli):
     cli("train", "plain", *BRIEFLY, "-o", "start")
     tune = ["train", "plain", *BRIEFLY, "--init", "start", "-o", "tuned", "--set"]

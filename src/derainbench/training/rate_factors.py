@@ -20,6 +20,8 @@ def scale_updates(network: nn.Module, optimiser: torch.optim.Optimizer, factors:
     for name, parameter in network.named_parameters():
         factor = math.prod(factors[pattern] for pattern in sorted(factors) if fnmatchcase(name, pattern))
         if factor != 1:
+            if not (parameter.is_floating_point() or parameter.is_complex()):
+                raise UserError(f"rate_factors: '{name}' holds whole numbers, which have no rate. Narrow the pattern")
             scaled.append(parameter.detach())
             undone.append(1.0 - factor)
     if not scaled:
