@@ -2,41 +2,30 @@
 
 import pytest
 import torch
+from freqmamba_oracle import conv, shuffled, unshuffled, within
+from network_cases import relative_error
 from torch.nn import functional
 
 from derainbench.networks.photo_unet import PhotoUNet
 
 
-def plain_unet(weights, images):
-    """For three widths and one block a stage. Resampling is a strided convolution here, not a shuffle."""
+def plain_unet(weights, image):
+    """For one image, three widths and one block a stage."""
 
-    def convolved(maps, name):
-        return functional.conv2d(maps, weights[f"{name}.weight"], weights.get(f"{name}.bias"), padding=1)
+    def layer(maps, name):
+        return conv(within(weights, name), maps)
 
     def stage(maps, index):
-        return maps + convolved(convolved(maps, f"stages.{index}.0.first").relu(), f"stages.{index}.0.second")
+        return maps + layer(layer(maps, f"stages.{index}.0.first").relu(), f"stages.{index}.0.second")
 
-    def cells(channels):
-        """Picks each pixel of a 2 x 2 cell, by row, column and then channel."""
-        return torch.eye(4 * channels, dtype=images.dtype).reshape(-1, 2, 2, channels).permute(0, 3, 1, 2)
-
-    def halved(maps):
-        return functional.conv2d(maps, cells(maps.shape[1]), stride=2)
-
-    def doubled(maps):
-        return functional.conv_transpose2d(maps, cells(maps.shape[1] // 4), stride=2)
-
-    def mixed(maps, name):
-        return functional.conv2d(maps, weights[f"{name}.weight"][..., None, None], weights[f"{name}.bias"])
-
-    height, width = images.shape[2:]
-    padded = functional.pad(images, (0, -width % 8, 0, -height % 8), mode="reflect")
-    top = stage(convolved(halved(4 * padded - 2), "stem"), 0)
-    middle = stage(mixed(halved(top), "down.0"), 1)
-    bottom = stage(mixed(halved(middle), "down.1"), 2)
-    middle = stage(middle + doubled(mixed(bottom, "up.0")), 3)
-    top = stage(top + doubled(mixed(middle, "up.1")), 4)
-    return images + doubled(convolved(top, "head"))[..., :height, :width]
+    height, width = image.shape[1:]
+    padded = functional.pad(image, (0, -width % 8, 0, -height % 8), mode="reflect")
+    top = stage(layer(unshuffled(4 * padded - 2), "stem"), 0)
+    middle = stage(layer(unshuffled(top), "down.0"), 1)
+    bottom = stage(layer(unshuffled(middle), "down.1"), 2)
+    middle = stage(middle + shuffled(layer(bottom, "up.0")), 3)
+    top = stage(top + shuffled(layer(middle, "up.1")), 4)
+    return image + shuffled(layer(top, "head"))[:, :height, :width]
 
 
 @pytest.mark.parametrize("shape", [(2, 3, 32, 48), (1, 3, 37, 21)])
@@ -46,7 +35,7 @@ def test_outputs_and_gradients_match_plain_convolutions(shape):
     torch.nn.init.normal_(network.head.weight, std=0.05)  # Else the input would be nearly all of the output.
     weights = {name: value.double().requires_grad_() for name, value in network.state_dict().items()}
 
-    expected = plain_unet(weights, images.double())
+    expected = torch.stack([plain_unet(weights, image) for image in images.double()])
     expected.backward(direction.double())
     output = network(images)
     output.backward(direction)
@@ -57,7 +46,7 @@ def test_outputs_and_gradients_match_plain_convolutions(shape):
     torch.testing.assert_close(restored, expected.float(), atol=1e-4, rtol=0)
     # One ReLU whose input rounds to the other side of zero moves a gradient by up to a hundredth.
     for name, parameter in network.named_parameters():
-        assert (parameter.grad - weights[name].grad).norm() < 0.03 * weights[name].grad.norm(), name
+        assert relative_error(parameter.grad, weights[name].grad) < 0.03, name
 
 
 def test_blocks_that_do_not_fit_the_widths_are_refused():
